@@ -1,0 +1,116 @@
+#!/bin/bash
+set -euo pipefail
+
+scripts="${RECIPE_DIR}/scripts"
+
+# Sub-builds send their output to stamp files. Show those that did not finish.
+show_hidden_logs() {
+  local log
+  for log in build/third_party/*/src/*-stamp/*.log; do
+    if [[ -s "${log}" && ! -e "${log%-*}" ]]; then
+      echo "--- hidden log ${log}"
+      tail -n 60 "${log}"
+    fi
+  done
+}
+trap show_hidden_logs ERR
+
+# Paddle is known to link in 15 GB with four jobs. A container may have less than the machine.
+if [[ "${MAX_JOBS}" == auto ]]; then
+  MAX_JOBS="$("${PYTHON}" -B "${scripts}/memory.py" "${CPU_COUNT}")"
+fi
+export MAX_JOBS
+
+# Paddle calls a bare git and a bare nm.
+install -D -m 755 "${scripts}/git-shim.sh" shims/git
+ln -sf "$(command -v "${NM}")" shims/nm
+REAL_GIT="$(command -v git)"
+export REAL_GIT PATH="${SRC_DIR}/shims:${PATH}"
+# Inside another checkout, `git apply` would succeed and change nothing.
+export GIT_CEILING_DIRECTORIES="${SRC_DIR%/*}"
+# setup.py fetches every submodule named here, needed or not.
+: > .gitmodules
+
+export PADDLE_VERSION="${PKG_VERSION}"  # otherwise taken from git history
+export PY_VERSION="${PY_VER}"
+export BUILD_DIR=build                  # setup.py reads it; rattler-build has set it to something else
+export SKIP_STUB_GEN=1                  # would import the new library
+export PIP_NO_INDEX=1                   # CMake runs pip install
+export CMAKE_POLICY_VERSION_MINIMUM=3.5 # CMake 4 rejects the older third parties
+export CMAKE_TOOLCHAIN_FILE="${scripts}/search-roots.cmake"
+unset DESTDIR GENERATOR
+
+# -w outlasts any -Werror. Error messages quote source paths, which should not be this machine's.
+common_flags="-w -ffile-prefix-map=${SRC_DIR}=."
+if [[ "${target_platform}" == linux-riscv64 ]]; then
+  # Paddle is developed where char is signed.
+  common_flags+=" -fsigned-char"
+  # safetensors may not exist here, and patch 0101 makes it optional.
+  sed -i '/^safetensors/d' python/requirements.txt
+fi
+if [[ "${build_platform}" == linux-riscv64 ]]; then
+  # ld has been seen to crash linking libpaddle on riscv64 machines.
+  export LDFLAGS="${LDFLAGS} -Wl,--no-keep-memory -Wl,--reduce-memory-overheads"
+fi
+export CFLAGS="${CFLAGS} ${common_flags}"
+# Upstream never hides the inline functions that its libraries and custom ops share.
+# GCC 15 needs <cstdint> in .cc files and in yaml-cpp, which no patch here can reach.
+export CXXFLAGS="${CXXFLAGS//-fvisibility-inlines-hidden/} ${common_flags} -include cstdint"
+
+# From the environment, the launcher reaches the sub-builds too.
+if [[ -n "${CCACHE_CONFIGPATH:-}" ]]; then
+  export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+fi
+
+cp -r "${RECIPE_DIR}/rvv" paddle/phi/kernels/funcs/
+modules="${SRC_DIR}/cmake/conda"
+options=(
+  # The patches' modules: these run before Paddle's options, and the rest shadow Paddle's own.
+  -DCMAKE_PROJECT_paddle_INCLUDE="${modules}/riscv.cmake;${modules}/strip.cmake;${modules}/vector_math.cmake"
+  -DCMAKE_MODULE_PATH="${modules}"
+  -DENVIRONMENT_PREFIX="${PREFIX}"
+  -DCMAKE_BUILD_TYPE=Release
+  # setup.py builds the install target, whose files are not the package's.
+  -DCMAKE_INSTALL_PREFIX="${SRC_DIR}/build/unused-install"
+  # Leaves the submodules and the wheel to setup.py.
+  -DWITH_SETUP_INSTALL=ON
+  -DWITH_PYTHON=ON -DWITH_SHARED_PHI=ON -DWITH_SHARED_IR=ON
+  -DPY_VERSION="${PY_VER}"
+  -DPYTHON_EXECUTABLE="${PYTHON}"
+  -DPYTHON_INCLUDE_DIR="${PREFIX}/include/python${PY_VER}"
+  -DPYTHON_NUMPY_INCLUDE_DIR="${SP_DIR}/numpy/_core/include"
+  # ON would force a static IR library, which no port has built.
+  -DON_INFER=OFF
+  # These follow the build machine's hardware unless told.
+  -DWITH_GPU=OFF -DWITH_AVX=OFF -DAVX512F_FOUND=OFF -DWITH_MKL=OFF -DWITH_ONEDNN=OFF
+  # These need third parties that the recipe does not fetch. SLEEF comes from vector_math.cmake.
+  -DWITH_XBYAK=OFF -DWITH_CRYPTO=OFF -DWITH_SLEEF=OFF -DWITH_DISTRIBUTE=OFF -DWITH_CINN=OFF
+  -DWITH_TESTING=OFF -DWITH_CPP_TEST=OFF
+  # strip.cmake and the launcher above take the place of these.
+  -DWITH_STRIP=OFF -DCCACHE_PATH=OFF
+  -DPADDLE_MATH="${PADDLE_MATH}"
+)
+case "${target_platform}" in
+  linux-riscv64) options+=(-DWITH_RISCV=ON) ;;
+  linux-aarch64) options+=(-DWITH_ARM=ON) ;;
+esac
+
+echo "==> configure"
+mkdir -p build/.cmake/api/v1/query
+touch build/.cmake/api/v1/query/{codemodel-v2,cache-v2}
+# setup.py would pass CMAKE_ARGS as one word. It does not configure again once a cache exists.
+read -ra toolchain_options <<< "${CMAKE_ARGS}"
+cmake -S . -B build -G "Unix Makefiles" "${toolchain_options[@]}" "${options[@]}"
+
+echo "==> gate"
+"${PYTHON}" -B "${scripts}/gate.py" configuration
+# The patched headers include these third parties' headers.
+cmake --build build -j "${MAX_JOBS}" --target extern_eigen3 extern_gflags extern_glog
+"${PYTHON}" -B "${scripts}/gate.py" headers
+
+echo "==> compile"
+echo "jobs: ${MAX_JOBS}"
+# pip would first ask for metadata, which setup.py cannot give before it has built.
+"${PYTHON}" setup.py bdist_wheel
+
+"${PYTHON}" -B "${scripts}/install.py" dist/paddlepaddle-*.whl

@@ -1,0 +1,222 @@
+schema_version: 1
+
+context:
+  version: "3.3.1"
+  build_number: 0
+
+package:
+  name: paddlepaddle
+  version: ${{ version }}
+
+source:
+  - url: https://github.com/PaddlePaddle/Paddle/archive/refs/tags/v${{ version }}.tar.gz
+    sha256: c3ffd836335fc4f95ffd990b1556cef5d1c39fcfd0bdca46f02e799a3ec870aa
+    patches:
+      - patches/0001-add-with-riscv.patch
+      - patches/0002-guard-x86-intrinsics.patch
+      - patches/0003-use-environment-lapack.patch
+      - patches/0004-need-only-python-headers.patch
+      - patches/0005-never-vendor-openblas.patch
+      - patches/0006-include-cstdint.patch
+      - patches/0007-skip-gloo.patch
+      - patches/0008-strip-at-link-time.patch
+      - patches/0009-fix-float16-underflow.patch
+      - patches/0010-fix-sse-axpy-step.patch
+      - patches/0101-import-safetensors-lazily.patch
+  # The submodules that a CPU build reads, at the commits of the release.
+  - url: https://github.com/madler/zlib/archive/51b7f2abdade71cd9bb0e7a373ef2610ec6f9daf.tar.gz
+    sha256: d9e270d46252734aa49770fbc544125391617956266f220bd63216c834f3a522
+    target_directory: third_party/zlib
+  - url: https://github.com/gflags/gflags/archive/e171aa2d15ed9eb17054558e0b3a6a413bb01067.tar.gz
+    sha256: b20f58e7f210ceb0e768eb1476073d0748af9b19dfbbf53f4fd16e3fb49c5ac8
+    target_directory: third_party/gflags
+  - url: https://github.com/google/glog/archive/96a2f23dca4cc7180821ca5f32e526314395d26a.tar.gz
+    sha256: a72da1c10f4f1f678ec3e77aeaf9b3026ec0d2f66d20ded33753ab5940ed218e
+    target_directory: third_party/glog
+  - url: https://github.com/progschj/ThreadPool/archive/9a42ec1329f259a5f4881a291db1dcb8f2ad9040.tar.gz
+    sha256: 954e0ecdac1aa0da1e0fa78577ff0d352e53094df43762fbc1884f76a7e1dcd2
+    target_directory: third_party/threadpool
+  - url: https://github.com/dmlc/dlpack/archive/84d107bf416c6bab9ae68ad285876600d230490d.tar.gz
+    sha256: 9978ddb7f533fcee7e0c0ab81a978257d3f8dc475eb83319a5e632738cafb271
+    target_directory: third_party/dlpack
+  - url: https://github.com/Cyan4973/xxHash/archive/7cc9639699f64b750c0b82333dced9ea77e8436e.tar.gz
+    sha256: 0d1e2b4ae15f98acc49084e23ba94853dba2b0f654865ecedb1072b3959421bf
+    target_directory: third_party/xxhash
+  - url: https://github.com/baidu-research/warp-ctc/archive/bdc2b4550453e0ef2d3b5190f9c6103a84eff184.tar.gz
+    sha256: b027fac9f431c3378b6ec1500b401507c1eef43f16ae819090e76bc7f63bced0
+    target_directory: third_party/warpctc
+  - url: https://github.com/PaddlePaddle/warp-transducer/archive/7ea6bfe748779c245a0fcaa5dd9383826273eff2.tar.gz
+    sha256: 2c176e823d0f7049b274169a0c1f705cd85ce1d128b0f9f2f8946afdb15bb46b
+    target_directory: third_party/warprnnt
+  - url: https://github.com/JuliaStrings/utf8proc/archive/3203baa7374d67132384e2830b2183c92351bffc.tar.gz
+    sha256: 20f8806a3169ad4664e2fe65833b8963dfaaf83bc914e46a72749ffae80a08af
+    target_directory: third_party/utf8proc
+  - url: https://github.com/protocolbuffers/protobuf/archive/f0dc78d7e6e331b8c6bb2d5283e06aa26883ca7c.tar.gz
+    sha256: d594b561fb41bf243233d8f411c7f2b7d913e5c9c1be4ca439baf7e48384c893
+    target_directory: third_party/protobuf
+  - url: https://github.com/nlohmann/json/archive/199dea11b17c533721b26249e2dcaee6ca1d51d3.tar.gz
+    sha256: 56dc877297c069724a4b4ba929afa0e4123805b6f81c5f5b74906f9a5450ee8d
+    target_directory: third_party/nlohmann_json
+  - url: https://github.com/jbeder/yaml-cpp/archive/1d8ca1f35eb3a9c9142462b28282a848e5d29a91.tar.gz
+    sha256: 836da8ce5b6d8a5b25aa1ad0a63b31d4ddd13d8aa176c4d8dbad5ac5ed49e140
+    target_directory: third_party/yaml-cpp
+  - url: https://github.com/pybind/pybind11/archive/a2e59f0e7065404b44dfe92a28aca47ba1378dc4.tar.gz
+    sha256: 1da0a5c38950e4f49329e9de10c59b2527840a1b963113f1c53b455971cd6aef
+    target_directory: third_party/pybind
+  - url: https://github.com/libuv/libuv/archive/2e7c07f4d10c1b391a7138471c49f4aae3c47d8d.tar.gz
+    sha256: 2359ac7bbb9406bf383faca39701a8480e361334c510d0d4c69a94d9d3fdd06d
+    target_directory: third_party/libuv
+  - url: https://gitlab.com/libeigen/eigen/-/archive/f612df273689a19d25b45ca4f8269463207c4fee.tar.gz
+    sha256: e3fe5cac59763b7419af2de39840b5342d77624ddf8b181fb9f9f532615ec518
+    target_directory: third_party/eigen3
+  - url: https://gitlab.mpcdf.mpg.de/mtr/pocketfft/-/archive/ea778e37710c07723435b1be58235996d1d43a5a.tar.gz
+    sha256: 73beae824c4824450168829ea05307db59dce9f6cb6aa6099eca7628b8377de0
+    target_directory: third_party/pocketfft
+
+build:
+  number: ${{ build_number }}
+  string: ${{ paddle_math }}_py${{ python | version_to_buildstring }}h${{ hash }}_${{ build_number }}
+  skip: not linux
+  script:
+    file: build.sh
+    env:
+      PADDLE_MATH: ${{ paddle_math }}
+      c_stdlib_version: ${{ c_stdlib_version }}
+      PADDLE_GATE: ${{ env.get("PADDLE_GATE", default="stop") }}
+      MAX_JOBS: ${{ env.get("MAX_JOBS", default="auto") }}
+    # Passed through without being recorded: a storage URL can hold a password.
+    secrets:
+      - CCACHE_CONFIGPATH
+      - CCACHE_REMOTE_STORAGE
+      - DISTCC_HOSTS
+  python:
+    entry_points:
+      - fleetrun = paddle.distributed.launch.main:launch
+    # install.py writes bytecode that stays valid when conda changes the files' times.
+    skip_pyc_compilation:
+      - "**/*.py"
+  dynamic_linking:
+    # install.py sets relative rpaths, and audit.py checks them.
+    binary_relocation: false
+
+requirements:
+  build:
+    - ${{ compiler("c") }}
+    - ${{ compiler("cxx") }}
+    - ${{ stdlib("c") }}
+    - cmake >=3.29
+    - git
+    - make
+    - patch
+    - patchelf <0.18
+    - sed
+    - if: env.exists("CCACHE_CONFIGPATH")
+      then: ccache
+    - if: build_platform != target_platform
+      then:
+        - python
+        - cross-python_${{ target_platform }}
+        # Host's compiled packages again, for the Python that can run here.
+        - numpy
+        - pillow
+        - protobuf
+        - pyyaml
+        - markupsafe
+        - if: not riscv64
+          then: safetensors
+  host:
+    - python
+    - pip
+    - setuptools
+    - wheel
+    - libblas
+    - libcblas
+    - liblapack
+    # For the vendored protobuf, which would otherwise look on the build machine.
+    - zlib
+    - if: paddle_math == "vector"
+      then: sleef >=3.6.1
+    # Paddle's code generators.
+    - jinja2
+    - pyyaml
+    # setup.py refuses to start without the run requirements.
+    - httpx
+    - networkx
+    - numpy
+    - opt_einsum
+    - pillow
+    - protobuf
+    - typing_extensions
+    - if: not riscv64
+      then: safetensors
+    # scripts/
+    - pyelftools
+    - python-installer
+  run:
+    - python
+    - httpx
+    - networkx
+    - numpy >=1.21
+    - opt_einsum >=3.3.0
+    - pillow
+    - protobuf >=3.20.2
+    - setuptools
+    - typing_extensions
+    # Loaded with dlopen, so no link brings it in.
+    - liblapack >=3.9
+    - if: not riscv64
+      then: safetensors >=0.6.0
+  run_constraints:
+    - if: riscv64
+      then:
+        - safetensors >=0.6.0
+        # 0.3.29's vector GEMV keeps a NaN in its output when beta is 0; 0.3.34 does not.
+        - libopenblas >=0.3.34
+
+tests:
+  - python:
+      imports:
+        - paddle
+      pip_check: true
+  - files:
+      recipe:
+        - tests/
+    requirements:
+      run:
+        - pytest
+    script:
+      - python -m pytest -v -p no:cacheprovider tests
+
+about:
+  summary: PaddlePaddle deep learning framework, for CPUs
+  description: |
+    PaddlePaddle built from source, on the environment's BLAS and LAPACK.
+    On riscv64 it runs on any rv64gc CPU and uses vectors where there are any.
+  homepage: https://www.paddlepaddle.org.cn/en
+  repository: https://github.com/PaddlePaddle/Paddle
+  documentation: https://www.paddlepaddle.org.cn/documentation/docs/en/guides/index_en.html
+  license: >-
+    Apache-2.0 AND Apache-2.0 WITH LLVM-exception AND BSD-2-Clause AND BSD-3-Clause
+    AND BSL-1.0 AND ISC AND MIT AND MPL-2.0 AND Unicode-DFS-2015 AND Zlib
+  license_file:
+    - LICENSE
+    - third_party/dlpack/LICENSE
+    - third_party/eigen3/COPYING.*
+    - third_party/gflags/COPYING.txt
+    - third_party/glog/COPYING
+    - third_party/libuv/LICENSE*
+    - third_party/nlohmann_json/LICENSE.MIT
+    - third_party/pocketfft/LICENSE.md
+    - third_party/protobuf/LICENSE
+    - third_party/pybind/LICENSE
+    - third_party/threadpool/COPYING
+    - third_party/utf8proc/LICENSE.md
+    - third_party/warpctc/LICENSE
+    - third_party/warprnnt/LICENSE
+    - third_party/xxhash/LICENSE
+    - third_party/yaml-cpp/LICENSE
+    - third_party/zlib/LICENSE
+
+extra:
+  recipe-maintainers:
+    - conda-forge/paddlepaddle

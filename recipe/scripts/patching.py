@@ -1,0 +1,71 @@
+"""Apply the recipe's patches to the files of a wheel, with no fuzz and no offset."""
+
+import re
+import subprocess
+from fnmatch import fnmatch
+from pathlib import Path
+
+# In the wheel, but written by the build: the source has no such text to patch.
+GENERATED = (
+    "python/paddle/version/*",
+    "*/cuda_env.py",
+    "*_pb2.py",
+    "*/phi_ops_map.py",
+    "*/generated_tensor_methods_patch.py",
+    "*/parameter_server/version.py",
+    "paddle/phi/config.h",
+    "paddle/phi/extension.h",
+    "paddle/phi/include/*",
+    "paddle/phi/api/include/api.h",
+    "paddle/jit/*",
+    "*/pd_op.h",
+    "*.pb.h",
+)
+FILE_HEADER = re.compile(r"^--- (\S+).*\n\+\+\+ b/(\S+).*\n(?=@@ )", re.MULTILINE)
+
+
+class PatchError(Exception):
+    pass
+
+
+def path_in_wheel(source_path: str) -> str:
+    if source_path.startswith("python/"):
+        return source_path.removeprefix("python/")
+    if source_path.startswith("paddle/"):
+        return f"paddle/include/{source_path}"
+    return source_path
+
+
+def touched_files(patch: Path) -> dict[str, bool]:
+    """Map each source path in the patch to whether the patch creates it."""
+    headers = FILE_HEADER.findall(patch.read_text(encoding="utf-8"))
+    return {new: old == "/dev/null" for old, new in headers}
+
+
+def apply_to_wheel(patch: Path, root: Path, program: str | Path = "patch") -> None:
+    files = touched_files(patch)
+    if not files:
+        raise PatchError(f"{patch.name} changes nothing: it has no hunk")
+    for name, created in files.items():
+        if any(fnmatch(name, pattern) for pattern in GENERATED):
+            raise PatchError(f"{patch.name} touches {name}, which the build generates")
+        if (root / path_in_wheel(name)).exists() == created:
+            state = "already has" if created else "does not have"
+            raise PatchError(f"{patch.name}: the wheel {state} {name}")
+
+    def rename(header: re.Match[str]) -> str:
+        target = path_in_wheel(header[2])
+        return f"--- {'/dev/null' if files[header[2]] else target}\n+++ {target}\n"
+
+    result = subprocess.run(
+        [program, "-p0", "--fuzz=0", "--forward", "--batch", "--no-backup-if-mismatch", "-r-"],
+        input=FILE_HEADER.sub(rename, patch.read_text(encoding="utf-8")),
+        cwd=root,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    # patch says nothing but file names unless a hunk moved or failed.
+    remarks = [line for line in result.stdout.splitlines() if not line.startswith("patching file")]
+    if result.returncode or remarks:
+        raise PatchError(f"{patch.name} does not apply exactly: {' '.join(remarks)}")
