@@ -1,0 +1,60 @@
+"""The output folder as a conda channel, which only ever holds whole, tested packages."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from rattler.index import index_fs
+
+from . import tools
+from .plan import STATE
+from .system import Failure, emptied, locked, run, say
+
+REHEARSAL_MARK = "rehearsal"
+
+
+def index(folder: Path) -> None:
+    asyncio.run(index_fs(folder, write_zst=False, write_shards=False, force=True))
+
+
+def publish(package: Path, output: Path) -> Path:
+    """Index a copy of the channel made of links, then rename the results into place."""
+    if REHEARSAL_MARK in package.name:
+        raise Failure(f"{package.name} is not Paddle, and never goes into a channel.")
+    subdir = package.parent.name
+    package.chmod(0o644)
+    with package.open("rb") as stream:
+        os.fsync(stream.fileno())
+    with locked(output / STATE / "channel.lock"):
+        staging = emptied(output / STATE / "channel")
+        (staging / subdir).mkdir()
+        for path in {path.name: path for path in (*output.glob(f"{subdir}/*.conda"), package)}.values():
+            os.link(path, staging / subdir / path.name)
+        index(staging)
+        names = [f"{subdir}/{package.name}", f"{subdir}/repodata.json"]
+        if not (output / "noarch/repodata.json").exists():
+            names.insert(0, "noarch/repodata.json")
+        for name in names:
+            (output / name).parent.mkdir(exist_ok=True)
+            (staging / name).replace(output / name)
+        emptied(staging)
+    package.unlink()
+    return output / subdir / package.name
+
+
+def upload(output: Path, owner: str) -> None:
+    """rattler-build reads the token from the environment, so no command line shows it."""
+    token = os.environ.get("ANACONDA_API_KEY")
+    if not token:
+        say("ANACONDA_API_KEY is not set, so nothing is uploaded.")
+        return
+    packages = sorted(output.glob("linux-*/*.conda"))
+    if not packages:
+        raise Failure(f"{output} holds no package. Build one, or name another --output-dir.")
+    try:
+        command = [tools.program("build", "rattler-build"), "upload", "anaconda"]
+        run([*command, "--log-style", "plain", f"--owner={owner}", *packages])
+    except Failure as error:
+        cure = "Check the token and the owner. A package that is there needs a new build number."
+        raise Failure(f"{str(error).replace(token, '***')}\n{cure}") from None
+    say(f"Uploaded to {owner}: {', '.join(package.name for package in packages)}")

@@ -1,0 +1,180 @@
+"""The command line. Modules that need the driver's libraries are imported once those exist."""
+
+import argparse
+import errno
+import os
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+
+from . import FEEDSTOCK, IS_CHECKOUT, configs, tools
+from .system import Failure, UsageError, say
+
+CHECKOUT_COMMANDS = ("test", "rerender", "bump", "bench")
+
+
+def python_version(text: str) -> str:
+    if not re.fullmatch(r"3\.[1-9]\d", text):
+        raise argparse.ArgumentTypeError(f"{text} is not 3.10 or newer, written like 3.13")
+    return text
+
+
+def absolute(text: str) -> Path:
+    return Path(text).expanduser().resolve()
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="paddle-feedstock", description="PaddlePaddle's feedstock")
+    commands = parser.add_subparsers(dest="command", required=True)
+    output = argparse.ArgumentParser(add_help=False)
+    default_output = (FEEDSTOCK if IS_CHECKOUT else Path()) / "build_artifacts"
+    output.add_argument("--output-dir", type=absolute, default=str(default_output), metavar="DIR", help="the channel, logs and build state (default: build_artifacts/)")
+    mirror = argparse.ArgumentParser(add_help=False)
+    mirror.add_argument("--mirror", metavar="URL", help="download from a served sources folder")
+
+    option = commands.add_parser("build", parents=[output], help="build a config").add_argument
+    option("config", nargs="?", help="such as linux_riscv64; without one, list them")
+    option("--from-wheel", action="store_true", help="repack the official wheel (linux_64)")
+    option("--python", type=python_version, metavar="3.N", help="instead of the config's Python")
+    option("--scalar", action="store_true", help="build without SLEEF and the RVV kernels")
+    option("--sources", metavar="DIR|URL", help="use only this folder from `fetch`, or its mirror")
+    option("--no-ccache", action="store_true", help="compile everything anew")
+    option("--tool", choices=("rattler-build", "conda-build", "boa"), default="rattler-build")
+    option("--filter", default="*", metavar="GLOB", help="consider only the matching configs")
+    option("--output-id", default="*", metavar="GLOB", help="the output to build; there is one")
+    modes = commands.choices["build"].add_mutually_exclusive_group().add_argument
+    modes("--check", action="store_true", help="run preflight only")
+    modes("--rehearse", action="store_true", help="prove the riscv64 port without Paddle's sources")
+    modes("--debug", action="store_true", help="set up the sources and environments, then stop")
+    modes("--clean", action="store_true", help="remove the work folders and the compiler cache")
+
+    option = commands.add_parser("test", help="run the linters and the tests").add_argument
+    option("--all", action="store_true", help="add the heavy tests")
+    option("pytest", nargs="*", help="after --, arguments for pytest; the linters are then skipped")
+    commands.add_parser("rerender", help="write .ci_support/ with conda-smithy")
+    option = commands.add_parser("audit", help="check a .conda or a wheel").add_argument
+    option("package", type=Path)
+    option = commands.add_parser("fetch", parents=[mirror], help="collect all sources").add_argument
+    option("folder", type=absolute)
+    option = commands.add_parser("upload", parents=[output], help="upload the channel").add_argument
+    option("owner", help="the channel's owner; the token is ANACONDA_API_KEY")
+    option = commands.add_parser("bump", parents=[mirror], help="move to a release").add_argument
+    option("version")
+    option = commands.add_parser("bench", help="run a benchmark").add_argument
+    option("suite", choices=("riscv64", "linux-64"))
+    option("--json", type=absolute, metavar="FILE", help="also write the results here")
+    return parser
+
+
+def refuse_impossible(options: argparse.Namespace, platform: str) -> None:
+    other_tool = options.tool != "rattler-build"
+    own_inputs = options.python or options.sources or options.scalar or options.no_ccache
+    refusals = {
+        "the official wheel exists only for linux_64. Drop --from-wheel to build from source.": (
+            options.from_wheel and platform != "linux-64"
+        ),
+        "--scalar changes how Paddle is compiled, and --from-wheel compiles nothing.": (
+            options.from_wheel and options.scalar
+        ),
+        "--rehearse is for linux_riscv64, from an x86-64 machine.": (
+            options.rehearse and (platform, tools.NATIVE) != ("linux-riscv64", "linux-64")
+        ),
+        "--rehearse brings its own Python, sources and tool. Drop the other options.": (
+            options.rehearse and (other_tool or own_inputs)
+        ),
+        "--debug sets up rattler-build's environments. Drop --tool.": options.debug and other_tool,
+        "boa's conda-build 24.5 is older than the cross toolchains. Use another --tool.": (
+            options.tool == "boa" and platform != tools.NATIVE
+        ),
+        "the recipe's one output is paddlepaddle. Drop --output-id.": not (
+            fnmatch("paddlepaddle", options.output_id) or options.output_id.startswith("paddlepaddle")
+        ),
+        "PADDLE_GATE can be stop or warn.": os.getenv("PADDLE_GATE", "stop") not in ("stop", "warn"),
+        "MAX_JOBS must be a positive number.": (
+            not re.fullmatch(r"auto|[1-9]\d*", os.getenv("MAX_JOBS", "auto"))
+        ),
+    }
+    for reason, applies in refusals.items():
+        if applies:
+            raise UsageError(reason)
+
+
+def build_command(options: argparse.Namespace) -> None:
+    matching = configs.available(options.filter)
+    if not (options.config or options.clean or len(matching) == 1):
+        say("Name a config, or a platform such as linux_riscv64 for its newest Python:")
+        say("\n".join(f"  {config.name}" for config in matching))
+        return
+    config = configs.find(options.config, options.filter) if options.config else matching[0]
+    refuse_impossible(options, config.platform)
+    tools.use_libraries("driver")
+    from . import build, plan, preflight, rehearsal
+
+    chosen = plan.Plan(
+        config,
+        options.output_dir,
+        python=options.python,
+        from_wheel=options.from_wheel,
+        scalar=options.scalar,
+        ccache=not options.no_ccache,
+        tool=options.tool,
+        sources=options.sources,
+    )
+    if options.clean:
+        build.clean(options.output_dir)
+    elif options.rehearse:
+        rehearsal.rehearse(options.output_dir)
+    elif options.check:
+        preflight.check(chosen)
+    elif options.debug:
+        build.debug(chosen)
+    else:
+        build.build(chosen)
+
+
+def other_command(options: argparse.Namespace) -> None:
+    if options.command in CHECKOUT_COMMANDS and not IS_CHECKOUT:
+        raise UsageError(f"{options.command} works on the feedstock's files. Run it in a checkout.")
+    tools.use_libraries("driver")
+    from . import bench, bump, channel, inspection, selftest, smithy, sources
+
+    match options.command:
+        case "test":
+            selftest.run_all(options.all, options.pytest)
+        case "rerender":
+            smithy.rerender(FEEDSTOCK / ".ci_support")
+        case "audit":
+            inspection.audit_archive(options.package)
+        case "fetch":
+            sources.fetch_all(options.folder, options.mirror)
+        case "upload":
+            channel.upload(options.output_dir, options.owner)
+        case "bump":
+            bump.bump(options.version, options.mirror)
+        case "bench":
+            bench.bench(options.suite, options.json)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = make_parser().parse_args(arguments)
+    # CI ends a job with SIGTERM, and a closed terminal sends SIGHUP unless nohup ignores it.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    try:
+        (build_command if options.command == "build" else other_command)(options)
+    except Failure as error:
+        print(f"error: {error}", file=sys.stderr)
+        return error.status
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cure = "The disk is full. Free space" if is_full else "Correct that"
+        print(f"error: {error}. {cure} and run the same command again.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted. The same command resumes.", file=sys.stderr)
+        return 1
+    return 0

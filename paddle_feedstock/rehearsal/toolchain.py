@@ -1,0 +1,89 @@
+"""A riscv64 toolchain made of Debian's packages, which runs in place on any x86-64 Linux."""
+
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import elf
+
+from .. import debian
+from ..system import once
+
+TRIPLET = "riscv64-linux-gnu"
+# Only sid has GCC 15, Python 3.14 and a right vector OpenBLAS. Its Eigen 5 is too new for Paddle.
+COMPILER = ["g++-15-riscv64-linux-gnu"]
+TARGET = [
+    *("python3.14", "libpython3.14-dev", "python3-numpy", "libopenblas0-pthread", "liblapack3"),
+    *("libblas3", "libblas-dev", "libsleef-dev", "libgoogle-glog-dev", "libgomp1", "libatomic1"),
+]
+HEADERS = [
+    *("libeigen3-dev", "libgoogle-glog-dev", "libgflags-dev", "libprotobuf-dev", "libdlpack-dev"),
+    *("libxxhash-dev", "libutf8proc-dev", "libyaml-cpp-dev", "nlohmann-json3-dev", "libuv1-dev"),
+]
+CPUS = {
+    "no V": "rv64,v=false",
+    **{f"VLEN {n}": f"rv64,v=true,vlen={n},vext_spec=v1.0" for n in (128, 256, 512)},
+}
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    root: Path
+    qemu: Path
+
+    @property
+    def sysroot(self) -> Path:
+        return self.root / "target"
+
+    @property
+    def libraries(self) -> Path:
+        return self.sysroot / "usr/lib" / TRIPLET
+
+    @property
+    def headers(self) -> Path:
+        """Third parties' headers, for any architecture."""
+        return self.root / "headers/usr/include"
+
+    def tool(self, name: str) -> Path:
+        suffix = "-15" if name in ("gcc", "g++") else ""
+        return self.root / "compiler/usr/bin" / f"{TRIPLET}-{name}{suffix}"
+
+    def emulator(self, cpu: str, blas: str = "openblas", **env: str) -> list[str | Path]:
+        folders = ["openblas-pthread"] if blas == "openblas" else ["blas", "lapack"]
+        path = ":".join(str(self.libraries / folder) for folder in folders)
+        settings = {"LD_LIBRARY_PATH": path, "OPENBLAS_NUM_THREADS": "1", **env}
+        # Some hosts set this for their own OpenBLAS.
+        command: list[str | Path] = [self.qemu, "-U", "OPENBLAS_CORETYPE", "-L", self.sysroot]
+        return [*command, "-cpu", CPUS[cpu], *(a for k, v in settings.items() for a in ("-E", f"{k}={v}"))]
+
+
+def write_launcher(path: Path, *command: str | Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+    path.chmod(0o755)
+
+
+def run_in_place(root: Path) -> None:
+    """Start the compiler's programs on the glibc unpacked with them. The host's may be too old."""
+    libraries = root / "usr/lib/x86_64-linux-gnu"
+    loader = (libraries / "ld-linux-x86-64.so.2", "--library-path", libraries)
+    for path in (*root.glob(f"usr/bin/{TRIPLET}-*"), *root.glob("usr/libexec/gcc-cross/*/*/*")):
+        if not path.is_symlink() and elf.is_elf(path) and ".so" not in path.name:
+            program = path.rename(f"{path}.elf")
+            write_launcher(path, *loader, "--argv0", path, program)
+
+
+def install(root: Path) -> None:
+    debian.unpack(root / "compiler", "sid", "amd64", COMPILER)
+    debian.unpack(root / "target", "sid", "riscv64", TARGET)
+    debian.unpack(root / "headers", "trixie", "amd64", HEADERS, alone=True)
+    run_in_place(root / "compiler")
+    (root / "target/lib").symlink_to("usr/lib")
+    # The cross C library's linker scripts name this absolute folder, inside the sysroot.
+    (root / "target/usr" / TRIPLET).symlink_to(root / "compiler/usr" / TRIPLET)
+    shutil.rmtree(root / "headers/usr/lib")
+
+
+def get() -> Toolchain:
+    return Toolchain(once("toolchain", (COMPILER, TARGET, HEADERS), install), debian.qemu("riscv64"))
