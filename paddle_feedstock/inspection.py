@@ -1,0 +1,69 @@
+"""Run the recipe's audit on a finished .conda or wheel."""
+
+import json
+import re
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+
+from rattler.exceptions import ExtractError
+from rattler.package_streaming import extract
+
+import audit
+import elf
+
+from .system import Failure
+
+WHEEL_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64", "riscv64": "linux-riscv64"}
+LEGACY_GLIBC = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
+
+
+def files_in(root: Path) -> list[str]:
+    return sorted(str(path.relative_to(root)) for path in root.rglob("*") if path.is_file())
+
+
+def open_conda(archive: Path, root: Path) -> audit.Package:
+    extract(archive, root)
+    index = json.loads((root / "info/index.json").read_bytes())
+    depends = index.get("depends", [])
+    floors = re.findall(r"__glibc *>=(\d+\.\d+)", " ".join(depends))
+    return audit.Package(
+        root,
+        [name for name in files_in(root) if not name.startswith("info/")],
+        index["subdir"],
+        # conda-forge's oldest glibc, which a package that says nothing may meet.
+        max(floors, key=audit.version_key, default="2.17"),
+        depends=frozenset(re.split(r"[ <>=\[]", spec)[0] for spec in depends),
+    )
+
+
+def open_wheel(archive: Path, root: Path) -> audit.Package:
+    with zipfile.ZipFile(archive) as files:
+        files.extractall(root)
+    metadata = "".join(path.read_text(encoding="utf-8") for path in root.glob("*.dist-info/WHEEL"))
+    if not metadata:
+        raise ValueError("it has no WHEEL file")
+    # Installers go by the file's name. Paddle's differs from its WHEEL file.
+    tags = f"{archive.stem} {metadata}"
+    machine = re.search(rf"linux\w*?_({'|'.join(WHEEL_PLATFORMS)})", tags)
+    floor = re.search(r"manylinux_(\d+)_(\d+)|manylinux\d+", tags)
+    glibc = floor and (LEGACY_GLIBC.get(floor[0]) or f"{floor[1]}.{floor[2]}")
+    platform = WHEEL_PLATFORMS[machine[1]] if machine else "another platform"
+    return audit.Package(root, files_in(root), platform, glibc, is_conda=False)
+
+
+def audit_archive(archive: Path) -> None:
+    opener = {".conda": open_conda, ".whl": open_wheel}.get(archive.suffix)
+    if opener is None or not archive.is_file():
+        raise Failure(f"{archive} is not a .conda or .whl file. Name one.")
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            package = opener(archive, Path(scratch))
+        except (ExtractError, zipfile.BadZipFile, zlib.error, EOFError, FileNotFoundError, KeyError, ValueError) as error:
+            reason = " ".join(str(error).split())
+            raise Failure(f"{archive} is truncated or not a package ({reason}). Get it again.") from None
+        if package.platform not in elf.MACHINES:
+            raise Failure(f"{archive} is for {package.platform}. Name a package for {', '.join(elf.MACHINES)}.")
+        if not audit.report(audit.audit(package)):
+            raise Failure(f"{archive.name} failed the audit.")

@@ -20,6 +20,7 @@ LIBRARIES = {
         "pyelftools==0.32",
         "requests==2.32.5",
         "ruamel.yaml==0.18.17",
+        "zstandard==0.25.0",
     ],
     "test": [
         "installer==0.7.0",
@@ -38,7 +39,7 @@ PROGRAMS = {
         "rattler-build=0.63.0",
     ],
     "boa": ["boa=0.17.0", "conda-build=24.5"],
-    "rehearsal": ["python=3.13", "binutils=2.46"],
+    "rehearsal": ["patchelf=0.17.2", "binutils=2.46"],
     "test": ["actionlint=1.7.12", "shellcheck=0.11.0", "micromamba=2.9.0", "redis-server=8.8.0"],
 }
 CHANNELS = ("conda-forge",)

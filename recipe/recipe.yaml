@@ -22,6 +22,11 @@ source:
       - patches/0008-strip-at-link-time.patch
       - patches/0009-fix-float16-underflow.patch
       - patches/0010-fix-sse-axpy-step.patch
+      - patches/0011-use-environment-sleef.patch
+      - patches/0012-declare-sleef-on-riscv64.patch
+      - patches/0013-rvv-activations.patch
+      - patches/0014-rvv-sin-cos.patch
+      - patches/0015-rvv-arithmetic.patch
       - patches/0101-import-safetensors-lazily.patch
   # The submodules that a CPU build reads, at the commits of the release.
   - url: https://github.com/madler/zlib/archive/51b7f2abdade71cd9bb0e7a373ef2610ec6f9daf.tar.gz
@@ -150,6 +155,7 @@ requirements:
     - if: not riscv64
       then: safetensors
     # scripts/
+    - packaging
     - pyelftools
     - python-installer
   run:

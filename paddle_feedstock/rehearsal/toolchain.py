@@ -1,5 +1,6 @@
 """A riscv64 toolchain made of Debian's packages, which runs in place on any x86-64 Linux."""
 
+import re
 import shlex
 import shutil
 from dataclasses import dataclass
@@ -45,9 +46,17 @@ class Toolchain:
         """Third parties' headers, for any architecture."""
         return self.root / "headers/usr/include"
 
-    def tool(self, name: str) -> Path:
-        suffix = "-15" if name in ("gcc", "g++") else ""
-        return self.root / "compiler/usr/bin" / f"{TRIPLET}-{name}{suffix}"
+    @property
+    def glibc(self) -> str:
+        versions = re.findall(rb"GLIBC_2\.(\d+)\0", (self.libraries / "libc.so.6").read_bytes())
+        return f"2.{max(map(int, versions))}"
+
+    def command(self, name: str) -> list[str | Path]:
+        program = self.root / "compiler/usr/bin" / f"{TRIPLET}-{name}"
+        if name not in ("gcc", "g++"):
+            return [program]
+        # A sysroot with only the C library, so that the rest must come from the environment.
+        return [f"{program}-15", f"--sysroot={self.root / 'compiler'}"]
 
     def emulator(self, cpu: str, blas: str = "openblas", **env: str) -> list[str | Path]:
         folders = ["openblas-pthread"] if blas == "openblas" else ["blas", "lapack"]
@@ -80,8 +89,6 @@ def install(root: Path) -> None:
     debian.unpack(root / "headers", "trixie", "amd64", HEADERS, alone=True)
     run_in_place(root / "compiler")
     (root / "target/lib").symlink_to("usr/lib")
-    # The cross C library's linker scripts name this absolute folder, inside the sysroot.
-    (root / "target/usr" / TRIPLET).symlink_to(root / "compiler/usr" / TRIPLET)
     shutil.rmtree(root / "headers/usr/lib")
 
 

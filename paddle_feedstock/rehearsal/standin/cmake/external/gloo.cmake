@@ -1,0 +1,1 @@
+add_custom_target(extern_gloo COMMAND echo "error: gloo does not compile" COMMAND false)

@@ -1,0 +1,24 @@
+# Enough objects to measure a compiler cache by.
+foreach(number RANGE 1 40)
+  configure_file(stand_in/filler.cc.in filler${number}.cc)
+  list(APPEND fillers "${CMAKE_CURRENT_BINARY_DIR}/filler${number}.cc")
+endforeach()
+
+add_library(phi_core SHARED stand_in/linalg.cc ${fillers})
+target_link_libraries(phi_core cblas)
+add_dependencies(phi_core third_party)
+
+# Built for the target, then run by its path, out of CMAKE_CROSSCOMPILING_EMULATOR's reach.
+add_executable(eager_generator stand_in/generator.cc)
+target_link_libraries(eager_generator phi_core ${PYTHON_LIBRARIES})
+add_custom_command(
+  OUTPUT generated.h
+  COMMAND ${CMAKE_COMMAND} -E env "${CMAKE_CURRENT_BINARY_DIR}/eager_generator" > generated.h
+  DEPENDS eager_generator)
+
+add_library(paddle SHARED stand_in/module.cc generated.h)
+target_include_directories(paddle PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(paddle phi_core)
+add_dependencies(paddle python)
+
+add_custom_target(check_symbol ALL COMMAND nm -D $<TARGET_FILE:paddle> > symbols.txt DEPENDS paddle)
