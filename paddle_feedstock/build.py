@@ -83,7 +83,9 @@ def rattler_build(plan: Plan, *action: str) -> Iterator[Command]:
 
 
 def execute(plan: Plan, command: Command, lock: int, report: Report) -> None:
-    proxy_exceptions = ",".join(filter(None, [os.environ.get("NO_PROXY") or os.environ.get("no_proxy"), "127.0.0.1"]))
+    proxy_exceptions = ",".join(
+        filter(None, [os.environ.get("NO_PROXY") or os.environ.get("no_proxy"), "127.0.0.1"])
+    )
     env = {**plan.recipe_environment, **emulation.environment(plan), "NO_PROXY": proxy_exceptions}
     events = configure_ccache(plan)
     report.begin("environments")
@@ -97,7 +99,11 @@ def make_package(plan: Plan, lock: int, report: Report, *options: str) -> Path:
     """Build in the work folder, which the caller has locked, and return the package there."""
     with ExitStack() as stack:
         if plan.tool == "rattler-build":
-            command = [*stack.enter_context(rattler_build(plan, "build")), "--no-build-id", *options]
+            command = [
+                *stack.enter_context(rattler_build(plan, "build")),
+                "--no-build-id",
+                *options,
+            ]
             # The default level would take most of a repack's time.
             command += ["--package-format", "conda:3"] if plan.from_wheel else []
         else:
@@ -118,7 +124,9 @@ def build(plan: Plan) -> None:
             # Whatever an interrupted run left here is not to be trusted.
             emptied(plan.work)
             say(f"Log: {report.log}")
-            package = channel.publish(make_package(plan, lock, report, "--test", "native-and-emulated"), plan.output)
+            package = channel.publish(
+                make_package(plan, lock, report, "--test", "native-and-emulated"), plan.output
+            )
             shutil.rmtree(plan.work)
     except (Failure, OSError, KeyboardInterrupt) as error:
         with suppress(OSError, Failure):

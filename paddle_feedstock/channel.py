@@ -28,7 +28,9 @@ def publish(package: Path, output: Path) -> Path:
     with locked(output / STATE / "channel.lock"):
         staging = emptied(output / STATE / "channel")
         (staging / subdir).mkdir()
-        for path in {path.name: path for path in (*output.glob(f"{subdir}/*.conda"), package)}.values():
+        for path in {
+            path.name: path for path in (*output.glob(f"{subdir}/*.conda"), package)
+        }.values():
             os.link(path, staging / subdir / path.name)
         index(staging)
         names = [f"{subdir}/{package.name}", f"{subdir}/repodata.json"]

@@ -27,11 +27,19 @@ def absolute(text: str) -> Path:
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="paddle-feedstock", description="PaddlePaddle's feedstock")
+    parser = argparse.ArgumentParser(
+        prog="paddle-feedstock", description="PaddlePaddle's feedstock"
+    )
     commands = parser.add_subparsers(dest="command", required=True)
     output = argparse.ArgumentParser(add_help=False)
     default_output = (FEEDSTOCK if IS_CHECKOUT else Path()) / "build_artifacts"
-    output.add_argument("--output-dir", type=absolute, default=str(default_output), metavar="DIR", help="the channel, logs and build state (default: build_artifacts/)")
+    output.add_argument(
+        "--output-dir",
+        type=absolute,
+        default=str(default_output),
+        metavar="DIR",
+        help="the channel, logs and build state (default: build_artifacts/)",
+    )
     mirror = argparse.ArgumentParser(add_help=False)
     mirror.add_argument("--mirror", metavar="URL", help="download from a served sources folder")
 
@@ -90,9 +98,11 @@ def refuse_impossible(options: argparse.Namespace, platform: str) -> None:
             options.tool == "boa" and platform != tools.NATIVE
         ),
         "the recipe's one output is paddlepaddle. Drop --output-id.": not (
-            fnmatch("paddlepaddle", options.output_id) or options.output_id.startswith("paddlepaddle")
+            fnmatch("paddlepaddle", options.output_id)
+            or options.output_id.startswith("paddlepaddle")
         ),
-        "PADDLE_GATE can be stop or warn.": os.getenv("PADDLE_GATE", "stop") not in ("stop", "warn"),
+        "PADDLE_GATE can be stop or warn.": os.getenv("PADDLE_GATE", "stop")
+        not in ("stop", "warn"),
         "MAX_JOBS must be a positive number.": (
             not re.fullmatch(r"auto|[1-9]\d*", os.getenv("MAX_JOBS", "auto"))
         ),

@@ -36,7 +36,9 @@ def available(pattern: str = "*") -> list[Config]:
 
 def find(name: str, pattern: str = "*") -> Config:
     """A platform's short name, such as linux_64, means its newest Python."""
-    names = {key: config for config in available(pattern) for key in (config.name, config.short_name)}
+    names = {
+        key: config for config in available(pattern) for key in (config.name, config.short_name)
+    }
     if name not in names:
         nearest = difflib.get_close_matches(name, names, cutoff=0)
         raise UsageError(f"no config is named {name}. The nearest are: {', '.join(nearest)}")

@@ -23,7 +23,9 @@ def mirror() -> str:
     raise Failure("apt knows no Debian mirror here. Set DEBIAN_MIRROR to the URL of one.")
 
 
-def unpack(root: Path, suite: str, architecture: str, packages: Sequence[str], *, alone: bool = False) -> None:
+def unpack(
+    root: Path, suite: str, architecture: str, packages: Sequence[str], *, alone: bool = False
+) -> None:
     """Unpack the packages and, unless `alone`, all they depend on."""
     say(f"Fetching {packages[0]} and the rest from Debian {suite} {architecture}, once")
     with tempfile.TemporaryDirectory(dir=root.parent) as scratch:

@@ -60,10 +60,22 @@ def audit_archive(archive: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         try:
             package = opener(archive, Path(scratch))
-        except (ExtractError, zipfile.BadZipFile, zlib.error, EOFError, FileNotFoundError, KeyError, ValueError) as error:
+        except (
+            ExtractError,
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            FileNotFoundError,
+            KeyError,
+            ValueError,
+        ) as error:
             reason = " ".join(str(error).split())
-            raise Failure(f"{archive} is truncated or not a package ({reason}). Get it again.") from None
+            raise Failure(
+                f"{archive} is truncated or not a package ({reason}). Get it again."
+            ) from None
         if package.platform not in elf.MACHINES:
-            raise Failure(f"{archive} is for {package.platform}. Name a package for {', '.join(elf.MACHINES)}.")
+            raise Failure(
+                f"{archive} is for {package.platform}. Name a package for {', '.join(elf.MACHINES)}."
+            )
         if not audit.report(audit.audit(package)):
             raise Failure(f"{archive.name} failed the audit.")

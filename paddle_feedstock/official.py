@@ -23,7 +23,9 @@ def wheel() -> Path:
 def extract_text(archive: Path, folder: Path) -> None:
     """Everything that a patch or a compiler can read."""
     with zipfile.ZipFile(archive) as files:
-        files.extractall(folder, [name for name in files.namelist() if ".so" not in Path(name).suffixes])
+        files.extractall(
+            folder, [name for name in files.namelist() if ".so" not in Path(name).suffixes]
+        )
 
 
 def text_files() -> Path:

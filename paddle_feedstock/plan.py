@@ -75,7 +75,10 @@ class Plan:
     @property
     def variant_file(self) -> Path:
         text = json.dumps({key: [value] for key, value in self.variant.items()})
-        return once("variant", text, lambda to: (to / "variant.yaml").write_text(text)) / "variant.yaml"
+        return (
+            once("variant", text, lambda to: (to / "variant.yaml").write_text(text))
+            / "variant.yaml"
+        )
 
     @property
     def recipe_arguments(self) -> list[str | Path]:

@@ -18,7 +18,9 @@ WHEEL_NEEDS = (6, 2)
 
 def check_packages(plan: Plan) -> list[str]:
     glibc = plan.variant["c_stdlib_version"] if plan.is_cross else None
-    for_tests = [s for t in plan.rendered["tests"] for s in t.get("requirements", {}).get("run", [])]
+    for_tests = [
+        s for t in plan.rendered["tests"] for s in t.get("requirements", {}).get("run", [])
+    ]
     environments = {
         "build": (plan.requirements("build"), tools.NATIVE, None),
         "host": (plan.requirements("host"), plan.platform, glibc),
@@ -83,13 +85,24 @@ def check_resources(plan: Plan) -> list[str]:
 
 def check_distcc(plan: Plan) -> list[str]:
     if os.environ.get("DISTCC_HOSTS") and not plan.from_wheel and not shutil.which("distcc"):
-        return ["DISTCC_HOSTS is set, but distcc is not on PATH.\nInstall it, or unset the variable."]
+        return [
+            "DISTCC_HOSTS is set, but distcc is not on PATH.\nInstall it, or unset the variable."
+        ]
     return []
 
 
 def check(plan: Plan) -> None:
-    say(f"Preflight: {plan.platform}, Python {plan.python_version}, {plan.rendered['build']['string']}")
-    checks = (sources.collect_for, check_packages, check_emulation, check_path, check_resources, check_distcc)
+    say(
+        f"Preflight: {plan.platform}, Python {plan.python_version}, {plan.rendered['build']['string']}"
+    )
+    checks = (
+        sources.collect_for,
+        check_packages,
+        check_emulation,
+        check_path,
+        check_resources,
+        check_distcc,
+    )
     with ThreadPoolExecutor(len(checks)) as pool:
         problems = [problem for found in pool.map(lambda c: c(plan), checks) for problem in found]
     if problems:

@@ -39,7 +39,9 @@ class Report:
         self.plan = plan
         route = "wheel" if plan.from_wheel else "source"
         stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
-        self.log = plan.output / "logs" / f"{plan.platform}-py{plan.python_version}-{route}-{stamp}.log"
+        self.log = (
+            plan.output / "logs" / f"{plan.platform}-py{plan.python_version}-{route}-{stamp}.log"
+        )
         self.file = self.log.with_suffix(".md")
         self.stages = [("preflight", time.monotonic())]
         self.percent = 0
@@ -124,7 +126,9 @@ class Report:
             ],
             "Gate, audit and tests": self.results or ["none ran"],
         }
-        lines = [f"# {'Failed' if failure else 'Built'}: {plan.platform}, Python {plan.python_version}"]
+        lines = [
+            f"# {'Failed' if failure else 'Built'}: {plan.platform}, Python {plan.python_version}"
+        ]
         if failure:
             lines += ["", "```", failure, "```"]
         for title, items in sections.items():

@@ -22,5 +22,7 @@ def rerender(destination: Path) -> None:
         shutil.copytree(FEEDSTOCK / "recipe", copy / "recipe")
         shutil.copy(FEEDSTOCK / "conda-forge.yml", copy)
         run(["git", "init", "--quiet", copy])
-        conda_smithy("rerender", "--no-check-uptodate", "--exclusive-config-file", pinning, cwd=copy)
+        conda_smithy(
+            "rerender", "--no-check-uptodate", "--exclusive-config-file", pinning, cwd=copy
+        )
         shutil.copytree(copy / ".ci_support", emptied(destination), dirs_exist_ok=True)

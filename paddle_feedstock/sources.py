@@ -96,7 +96,9 @@ def fetch(source: Source, folder: Path, mirror: str | None = None) -> Path:
     return target
 
 
-def collect(sources: Iterable[Source], folder: Path, mirror: str | None, offline: bool) -> list[str]:
+def collect(
+    sources: Iterable[Source], folder: Path, mirror: str | None, offline: bool
+) -> list[str]:
     """Return one problem for each distinct reason that sources are not in the folder."""
 
     def reason(source: Source) -> str | None:

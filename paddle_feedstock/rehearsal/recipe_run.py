@@ -37,7 +37,13 @@ def make_plan(config: str, output: Path, toolchain: Toolchain, scalar: bool = Fa
         overrides = {"channel_sources": channels, "c_stdlib_version": toolchain.glibc}
     folder = output / STATE / channel.REHEARSAL_MARK
     # An empty sources folder, so that nothing is ever downloaded.
-    return Plan(configs.find(config), folder, scalar=scalar, sources=str(folder / "none"), overrides=overrides)
+    return Plan(
+        configs.find(config),
+        folder,
+        scalar=scalar,
+        sources=str(folder / "none"),
+        overrides=overrides,
+    )
 
 
 def run_recipe(plan: Plan, toolchain: Toolchain) -> StandInBuild:
@@ -48,7 +54,13 @@ def run_recipe(plan: Plan, toolchain: Toolchain) -> StandInBuild:
         emptied(plan.work)
         tree.seed_source_cache(plan, toolchain)
         # The package tests need Paddle. use_package takes their place.
-        options = ("--test", "skip", "--keep-build", "--build-string-prefix", channel.REHEARSAL_MARK)
+        options = (
+            "--test",
+            "skip",
+            "--keep-build",
+            "--build-string-prefix",
+            channel.REHEARSAL_MARK,
+        )
         try:
             package = build.make_package(plan, lock, report, *options)
         except Failure as error:
@@ -63,6 +75,10 @@ def use_package(built: StandInBuild) -> str:
     glibc = plan.variant["c_stdlib_version"] if plan.is_cross else None
     prefix = emptied(plan.work / "installed")
     tools.create_environment(prefix, ["paddlepaddle"], channels, plan.platform, glibc)
-    command = [*emulation.launcher(plan.platform), prefix / "bin/python", PROGRAMS / "use_stand_in.py"]
+    command = [
+        *emulation.launcher(plan.platform),
+        prefix / "bin/python",
+        PROGRAMS / "use_stand_in.py",
+    ]
     env = {**emulation.environment(plan), "OPENBLAS_CORETYPE": "", "PYTHONPATH": ""}
     return run(command, env=env).strip()

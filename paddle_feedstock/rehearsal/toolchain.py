@@ -64,7 +64,12 @@ class Toolchain:
         settings = {"LD_LIBRARY_PATH": path, "OPENBLAS_NUM_THREADS": "1", **env}
         # Some hosts set this for their own OpenBLAS.
         command: list[str | Path] = [self.qemu, "-U", "OPENBLAS_CORETYPE", "-L", self.sysroot]
-        return [*command, "-cpu", CPUS[cpu], *(a for k, v in settings.items() for a in ("-E", f"{k}={v}"))]
+        return [
+            *command,
+            "-cpu",
+            CPUS[cpu],
+            *(a for k, v in settings.items() for a in ("-E", f"{k}={v}")),
+        ]
 
 
 def write_launcher(path: Path, *command: str | Path) -> None:
@@ -93,4 +98,6 @@ def install(root: Path) -> None:
 
 
 def get() -> Toolchain:
-    return Toolchain(once("toolchain", (COMPILER, TARGET, HEADERS), install), debian.qemu("riscv64"))
+    return Toolchain(
+        once("toolchain", (COMPILER, TARGET, HEADERS), install), debian.qemu("riscv64")
+    )

@@ -28,7 +28,11 @@ def assemble(tree: Path, plan: Plan, toolchain: Toolchain) -> Path:
             if not created:
                 (tree / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(wheel / patching.path_in_wheel(name), tree / name)
-    for headers, folder in {"eigen3": "eigen3", "glog": "glog/glog", "gflags": "gflags/gflags"}.items():
+    for headers, folder in {
+        "eigen3": "eigen3",
+        "glog": "glog/glog",
+        "gflags": "gflags/gflags",
+    }.items():
         shutil.copytree(toolchain.headers / headers, tree / "third_party" / folder)
     for pattern in plan.rendered["about"]["license_file"]:
         licence = tree / pattern.replace("*", "")
@@ -41,7 +45,9 @@ def split(tree: Path, plan: Plan, parts: Path) -> dict[str, Path]:
     """Move the tree into one folder for each of the recipe's sources, keyed by URL."""
     folders = {}
     for number, source in reversed(list(enumerate(plan.rendered["source"]))):
-        folders[source["url"]] = (tree / source.get("target_directory", "")).rename(parts / f"part{number}")
+        folders[source["url"]] = (tree / source.get("target_directory", "")).rename(
+            parts / f"part{number}"
+        )
     return folders
 
 

@@ -112,12 +112,17 @@ def check_trial_wheel(platform: str, scratch: Path) -> Iterator[str]:
 
 def check_configuration(project: cmake_api.Project, scratch: Path) -> Iterator[str]:
     platform = os.environ["target_platform"]
-    print("options:", *(name for name, on in project.cache.items() if name.startswith("WITH_") and on == "ON"))
+    print(
+        "options:",
+        *(name for name, on in project.cache.items() if name.startswith("WITH_") and on == "ON"),
+    )
     print("flags:", *(a for a in project.core.arguments if "/" not in a))
     yield from gate_commands.check_blas(project, Path(os.environ["PREFIX"]))
     yield from gate_commands.check_architecture(project, platform)
     yield from gate_commands.check_features(project)
-    yield from (f"tool {name} is missing. Add it to the recipe." for name in TOOLS if not shutil.which(name))
+    yield from (
+        f"tool {name} is missing. Add it to the recipe." for name in TOOLS if not shutil.which(name)
+    )
     yield from check_target_runs(project, scratch)
     yield from check_python_requirements()
     yield from check_packaged_files()

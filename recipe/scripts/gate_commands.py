@@ -62,7 +62,9 @@ def check_architecture(project: Project, platform: str) -> Iterator[str]:
     for subject, arguments in commands(project):
         if platform != "linux-64":
             for argument in filter(X86_ARGUMENT.fullmatch, arguments):
-                first_seen.setdefault(f"x86 argument {argument} reached a {platform} command", subject)
+                first_seen.setdefault(
+                    f"x86 argument {argument} reached a {platform} command", subject
+                )
         # On x86-64, upstream gives single files a -march of their own.
         if platform == "linux-riscv64" and not subject.endswith(VECTOR_SOURCE):
             for option in ("-march=", "-mabi="):
