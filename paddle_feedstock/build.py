@@ -13,7 +13,7 @@ from pathlib import Path
 from . import channel, conda_build, emulation, preflight, sources, tools
 from .plan import STATE, Plan
 from .report import Report
-from .system import Command, Failure, emptied, locked, say
+from .system import Command, Failure, emptied, explain, locked, say
 
 
 def configure_ccache(plan: Plan) -> Path:
@@ -130,7 +130,7 @@ def build(plan: Plan) -> None:
             shutil.rmtree(plan.work)
     except (Failure, OSError, KeyboardInterrupt) as error:
         with suppress(OSError, Failure):
-            report.write(str(error) or "Interrupted. The same command resumes.")
+            report.write(explain(error))
             say(f"Report: {report.file}")
         raise
     report.write()
@@ -155,9 +155,11 @@ def clean(output: Path) -> None:
     """Remove work folders and the compiler cache. Packages, logs and downloads stay."""
     state = output / STATE
     with ExitStack() as stack:
-        for lock in sorted(state.glob("*.lock"), key=lambda path: path.name == "channel.lock"):
+        # The rehearsal has state of its own. A build takes the channel's lock last.
+        locks = [*state.glob("*.lock"), *state.glob(f"*/{STATE}/*.lock")]
+        for lock in sorted(locks, key=lambda path: (path.name == "channel.lock", path)):
             stack.enter_context(locked(lock))
         for folder in state.glob("*"):
-            if folder.is_dir():
+            if folder.is_dir() and not folder.is_symlink():
                 shutil.rmtree(folder)
     say(f"Removed the build state in {state}")

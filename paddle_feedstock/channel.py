@@ -28,9 +28,8 @@ def publish(package: Path, output: Path) -> Path:
     with locked(output / STATE / "channel.lock"):
         staging = emptied(output / STATE / "channel")
         (staging / subdir).mkdir()
-        for path in {
-            path.name: path for path in (*output.glob(f"{subdir}/*.conda"), package)
-        }.values():
+        others = [path for path in output.glob(f"{subdir}/*.conda") if path.name != package.name]
+        for path in (*others, package):
             os.link(path, staging / subdir / path.name)
         index(staging)
         names = [f"{subdir}/{package.name}", f"{subdir}/repodata.json"]
@@ -53,10 +52,14 @@ def upload(output: Path, owner: str) -> None:
     packages = sorted(output.glob("linux-*/*.conda"))
     if not packages:
         raise Failure(f"{output} holds no package. Build one, or name another --output-dir.")
-    try:
-        command = [tools.program("build", "rattler-build"), "upload", "anaconda"]
-        run([*command, "--log-style", "plain", f"--owner={owner}", *packages])
-    except Failure as error:
-        cure = "Check the token and the owner. A package that is there needs a new build number."
-        raise Failure(f"{str(error).replace(token, '***')}\n{cure}") from None
-    say(f"Uploaded to {owner}: {', '.join(package.name for package in packages)}")
+    program = tools.program("build", "rattler-build")
+    for package in packages:
+        try:
+            run([program, "upload", "anaconda", "--log-style=plain", f"--owner={owner}", package])
+            say(f"Uploaded {package.name} to {owner}")
+        except Failure as error:
+            # Every push to main builds again, whether or not the build number has changed.
+            if "already exists" not in str(error):
+                reason = str(error).replace(token, "***")
+                raise Failure(f"{reason}\nCheck the token and the owner.") from None
+            say(f"{owner} has {package.name} already. Raise the build number to replace it.")

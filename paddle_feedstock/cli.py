@@ -1,7 +1,6 @@
 """The command line. Modules that need the driver's libraries are imported once those exist."""
 
 import argparse
-import errno
 import os
 import re
 import signal
@@ -11,7 +10,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from . import FEEDSTOCK, IS_CHECKOUT, configs, tools
-from .system import Failure, UsageError, say
+from .system import Failure, UsageError, explain, say
 
 CHECKOUT_COMMANDS = ("test", "rerender", "bump", "bench")
 
@@ -19,6 +18,22 @@ CHECKOUT_COMMANDS = ("test", "rerender", "bump", "bench")
 def python_version(text: str) -> str:
     if not re.fullmatch(r"3\.[1-9]\d", text):
         raise argparse.ArgumentTypeError(f"{text} is not 3.10 or newer, written like 3.13")
+    return text
+
+
+def web_address(text: str) -> str:
+    if not re.match(r"https?://[^/]", text):
+        raise argparse.ArgumentTypeError(f"{text} is not an http:// or https:// URL")
+    return text
+
+
+def folder_or_web_address(text: str) -> str:
+    return web_address(text) if "://" in text else text
+
+
+def release(text: str) -> str:
+    if not re.fullmatch(r"\d+\.\d+\.\d+", text):
+        raise argparse.ArgumentTypeError(f"{text} is not a release, written like 3.3.1")
     return text
 
 
@@ -41,14 +56,14 @@ def make_parser() -> argparse.ArgumentParser:
         help="the channel, logs and build state (default: build_artifacts/)",
     )
     mirror = argparse.ArgumentParser(add_help=False)
-    mirror.add_argument("--mirror", metavar="URL", help="download from a served sources folder")
+    mirror.add_argument("--mirror", type=web_address, metavar="URL", help="get URL/HOST/PATH")
 
     option = commands.add_parser("build", parents=[output], help="build a config").add_argument
     option("config", nargs="?", help="such as linux_riscv64; without one, list them")
     option("--from-wheel", action="store_true", help="repack the official wheel (linux_64)")
     option("--python", type=python_version, metavar="3.N", help="instead of the config's Python")
     option("--scalar", action="store_true", help="build without SLEEF and the RVV kernels")
-    option("--sources", metavar="DIR|URL", help="use only this folder from `fetch`, or its mirror")
+    option("--sources", type=folder_or_web_address, metavar="DIR|URL", help="a folder from `fetch`")
     option("--no-ccache", action="store_true", help="compile everything anew")
     option("--tool", choices=("rattler-build", "conda-build", "boa"), default="rattler-build")
     option("--filter", default="*", metavar="GLOB", help="consider only the matching configs")
@@ -70,7 +85,7 @@ def make_parser() -> argparse.ArgumentParser:
     option = commands.add_parser("upload", parents=[output], help="upload the channel").add_argument
     option("owner", help="the channel's owner; the token is ANACONDA_API_KEY")
     option = commands.add_parser("bump", parents=[mirror], help="move to a release").add_argument
-    option("version")
+    option("version", type=release)
     option = commands.add_parser("bench", help="run a benchmark").add_argument
     option("suite", choices=("riscv64", "linux-64"))
     option("--json", type=absolute, metavar="FILE", help="also write the results here")
@@ -97,12 +112,12 @@ def refuse_impossible(options: argparse.Namespace, platform: str) -> None:
         "boa's conda-build 24.5 is older than the cross toolchains. Use another --tool.": (
             options.tool == "boa" and platform != tools.NATIVE
         ),
-        "the recipe's one output is paddlepaddle. Drop --output-id.": not (
-            fnmatch("paddlepaddle", options.output_id)
-            or options.output_id.startswith("paddlepaddle")
+        "the recipe's one output is paddlepaddle. Drop --output-id.": (
+            not fnmatch("paddlepaddle", options.output_id.split("-")[0])
         ),
-        "PADDLE_GATE can be stop or warn.": os.getenv("PADDLE_GATE", "stop")
-        not in ("stop", "warn"),
+        "PADDLE_GATE can be stop or warn.": (
+            os.getenv("PADDLE_GATE", "stop") not in ("stop", "warn")
+        ),
         "MAX_JOBS must be a positive number.": (
             not re.fullmatch(r"auto|[1-9]\d*", os.getenv("MAX_JOBS", "auto"))
         ),
@@ -176,15 +191,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             signal.signal(number, signal.default_int_handler)
     try:
         (build_command if options.command == "build" else other_command)(options)
-    except Failure as error:
-        print(f"error: {error}", file=sys.stderr)
-        return error.status
-    except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        cure = "The disk is full. Free space" if is_full else "Correct that"
-        print(f"error: {error}. {cure} and run the same command again.", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("Interrupted. The same command resumes.", file=sys.stderr)
-        return 1
+    except (Failure, OSError, KeyboardInterrupt) as error:
+        print(f"error: {explain(error)}", file=sys.stderr)
+        return error.status if isinstance(error, Failure) else 1
     return 0

@@ -17,6 +17,11 @@ from .system import Failure
 
 WHEEL_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64", "riscv64": "linux-riscv64"}
 LEGACY_GLIBC = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
+# zipfile raises RuntimeError for encryption and for an unknown compression.
+UNREADABLE = (
+    *(ExtractError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(FileNotFoundError, AttributeError, KeyError, TypeError, ValueError),
+)
 
 
 def files_in(root: Path) -> list[str]:
@@ -60,22 +65,13 @@ def audit_archive(archive: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         try:
             package = opener(archive, Path(scratch))
-        except (
-            ExtractError,
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            FileNotFoundError,
-            KeyError,
-            ValueError,
-        ) as error:
+        except UNREADABLE as error:
             reason = " ".join(str(error).split())
             raise Failure(
                 f"{archive} is truncated or not a package ({reason}). Get it again."
             ) from None
         if package.platform not in elf.MACHINES:
-            raise Failure(
-                f"{archive} is for {package.platform}. Name a package for {', '.join(elf.MACHINES)}."
-            )
+            known = ", ".join(elf.MACHINES)
+            raise Failure(f"{archive} is for {package.platform}. Name a package for {known}.")
         if not audit.report(audit.audit(package)):
             raise Failure(f"{archive.name} failed the audit.")

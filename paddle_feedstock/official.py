@@ -1,7 +1,11 @@
 """The official wheel: the reference for patches, results and speed."""
 
+import tempfile
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
+
+import patching
 
 from . import configs, sources, tools
 from .plan import Plan
@@ -30,6 +34,19 @@ def extract_text(archive: Path, folder: Path) -> None:
 
 def text_files() -> Path:
     return once("wheel-text", sources.listed(plan()), lambda to: extract_text(wheel(), to))
+
+
+def try_patches(patches: Sequence[Path], archive: Path) -> dict[str, str | None]:
+    """Apply the patches in turn to a wheel's files. Map each name to its error, if any."""
+    errors: dict[str, str | None] = dict.fromkeys(patch.name for patch in patches)
+    with tempfile.TemporaryDirectory() as scratch:
+        extract_text(archive, Path(scratch))
+        for patch in patches:
+            try:
+                patching.apply_to_wheel(patch, Path(scratch), tools.program("build", "patch"))
+            except patching.PatchError as error:
+                errors[patch.name] = str(error)
+    return errors
 
 
 def venv_python() -> Path:

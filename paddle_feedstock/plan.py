@@ -1,7 +1,6 @@
 """One build: what the user chose, and what rattler-build renders from it."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,9 +11,10 @@ from ruamel.yaml import YAML
 
 from . import RECIPE, tools
 from .configs import Config
-from .system import Failure, UsageError, cache, once, run
+from .system import Command, Failure, UsageError, cache, once, run
 
 STATE = ".paddle-feedstock"
+STRUCTURAL_KEYS = ("zip_keys", "pin_run_as_build", "target_platform")
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,13 @@ class Plan:
 
     @property
     def source_folder(self) -> Path:
-        return Path(self.sources).resolve() if self.is_offline else cache() / "sources"  # type: ignore[arg-type]
+        if self.sources and self.is_offline:
+            return Path(self.sources).expanduser().resolve()
+        return cache() / "sources"
 
     @property
     def is_offline(self) -> bool:
-        return self.sources is not None and "://" not in self.sources
+        return bool(self.sources and "://" not in self.sources)
 
     @cached_property
     def variant(self) -> dict[str, str]:
@@ -75,16 +77,17 @@ class Plan:
     @property
     def variant_file(self) -> Path:
         text = json.dumps({key: [value] for key, value in self.variant.items()})
-        return (
-            once("variant", text, lambda to: (to / "variant.yaml").write_text(text))
-            / "variant.yaml"
-        )
+        folder = once("variant", text, lambda to: (to / "variant.yaml").write_text(text))
+        return folder / "variant.yaml"
+
+    @property
+    def recipe_file(self) -> Path:
+        return self.recipe_folder / ("from-wheel.yaml" if self.from_wheel else "recipe.yaml")
 
     @property
     def recipe_arguments(self) -> list[str | Path]:
-        recipe = self.recipe_folder / ("from-wheel.yaml" if self.from_wheel else "recipe.yaml")
         return [
-            *("--recipe", recipe, "--target-platform", self.platform),
+            *("--recipe", self.recipe_file, "--target-platform", self.platform),
             *("--variant-config", self.variant_file, "--ignore-recipe-variants"),
             *("--log-style", "plain", "--color", "never"),
         ]
@@ -98,13 +101,17 @@ class Plan:
 
     @cached_property
     def rendered(self) -> dict[str, Any]:
-        command = [tools.program("build", "rattler-build"), "build", "--render-only"]
-        scratch = ("--output-dir", cache() / "render")
+        command: Command = [
+            *(tools.program("build", "rattler-build"), "build", "--render-only"),
+            *(*self.recipe_arguments, "--output-dir", cache() / "render"),
+        ]
         try:
-            text = run([*command, *self.recipe_arguments, *scratch], env=self.recipe_environment)
+            outputs = json.loads(run(command, env=self.recipe_environment))
         except Failure as error:
-            raise Failure(f"the recipe does not render. Correct it first.\n{error}") from None
-        recipe: dict[str, Any] = json.loads(text)[0]["recipe"]
+            raise Failure(f"{self.recipe_file} does not render. Correct it.\n{error}") from None
+        if not outputs:
+            raise UsageError(f"{self.recipe_file} skips {self.platform}. Choose another config.")
+        recipe: dict[str, Any] = outputs[0]["recipe"]
         if not recipe.get("source"):
             raise UsageError(
                 f"there is no official wheel for Python {self.python_version}. "
@@ -121,10 +128,3 @@ class Plan:
         # conda reads a bare version in a pin as a prefix.
         pinned = [pins.get(spec, spec) for spec in specs]
         return [f"{s}.*" if s not in specs and "*" not in s else s for s in pinned]
-
-    @property
-    def is_lenient(self) -> bool:
-        return os.environ.get("PADDLE_GATE") == "warn"
-
-
-STRUCTURAL_KEYS = ("zip_keys", "pin_run_as_build", "target_platform")

@@ -3,13 +3,12 @@
 import os
 import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 from memory import GIB, usable_memory
 
 from . import emulation, sources, tools
 from .plan import Plan
-from .system import Failure, say
+from .system import Failure, in_parallel, say
 
 # GiB of disk and of memory. The source figures are estimates: Paddle is known to build in 15.
 SOURCE_NEEDS = (25, 6)
@@ -30,15 +29,15 @@ def check_packages(plan: Plan) -> list[str]:
     for name, (specs, subdir, floor) in environments.items():
         try:
             tools.solve(specs, plan.channels, subdir, floor)
-        except Failure as error:
-            if str(error).startswith("cannot read"):
-                return [str(error)]
+        except tools.Unsolvable as error:
             missing = tools.missing(specs, plan.channels, subdir)
             detail = f"lacks {', '.join(missing)}" if missing else f"has a conflict:\n{error}"
             problems.append(
                 f"For the {name} environment, {', '.join(plan.channels)} ({subdir}) {detail}\n"
                 "Use a network or mirror that has all of the channel, or change the recipe's pins."
             )
+        except Failure as error:
+            return [*problems, str(error)]
     return problems
 
 
@@ -68,7 +67,7 @@ def check_resources(plan: Plan) -> list[str]:
     shortages = []
     if (free := shutil.disk_usage(nearest).free / GIB) < disk:
         shortages.append(
-            f"Too little disk: {nearest} has {free:.1f} GiB free, and the build needs about {disk}.\n"
+            f"Too little disk: {free:.1f} GiB in {nearest}, and the build needs about {disk}.\n"
             "Free some, run --clean, or choose another --output-dir."
         )
     if (usable := usable_memory() / GIB) < memory:
@@ -76,7 +75,7 @@ def check_resources(plan: Plan) -> list[str]:
             f"Too little memory: {usable:.1f} GiB, and the build needs about {memory}.\n"
             "Cross-build on a larger machine, or add swap and set PADDLE_GATE=warn."
         )
-    if not plan.is_lenient:
+    if os.environ.get("PADDLE_GATE") != "warn":
         return shortages
     for shortage in shortages:
         say(f"warning: {shortage.splitlines()[0]}")
@@ -92,9 +91,8 @@ def check_distcc(plan: Plan) -> list[str]:
 
 
 def check(plan: Plan) -> None:
-    say(
-        f"Preflight: {plan.platform}, Python {plan.python_version}, {plan.rendered['build']['string']}"
-    )
+    build_string = plan.rendered["build"]["string"]
+    say(f"Preflight: {plan.platform}, Python {plan.python_version}, {build_string}")
     checks = (
         sources.collect_for,
         check_packages,
@@ -103,8 +101,7 @@ def check(plan: Plan) -> None:
         check_resources,
         check_distcc,
     )
-    with ThreadPoolExecutor(len(checks)) as pool:
-        problems = [problem for found in pool.map(lambda c: c(plan), checks) for problem in found]
+    problems = [problem for found in in_parallel(lambda c: c(plan), checks) for problem in found]
     if problems:
         items = "\n".join("\n- " + problem.replace("\n", "\n  ") for problem in problems)
         raise Failure(f"preflight found what would stop this build:\n{items}")

@@ -24,13 +24,14 @@ ERROR = re.compile(
     r"\berror: |CMake Error|^fatal: |undefined reference|No space left|^E {3}|^\w+Error: |^Error: "
 )
 ADVICE = {
-    "No space left|quota exceeded": "The disk is full. Free space and run the same command again.",
+    # system.explain has the cure for this one.
+    "No space left|quota exceeded": "",
     "Killed|out of memory|memory exhausted": "Memory ran out. Run again with a lower MAX_JOBS.",
-    "(?i)rvv|sleef": "Run again with --scalar, which builds without SLEEF and the vector kernels.",
     "gate: error": "Mend what the gate names. If it is wrong, run again with PADDLE_GATE=warn.",
     "audit: error": "Mend what the audit names, in build.sh or scripts/install.py.",
     "^E {3}": "A package test failed, so nothing was published. The log has the test's output.",
-    "": "Mend this error and run the same command again. Finished objects come from ccache.",
+    "(?i)rvv|sleef": "Run again with --scalar, which builds without SLEEF and the vector kernels.",
+    "": "Mend this error and run the same command again.",
 }
 
 
@@ -92,7 +93,8 @@ class Report:
     def diagnosis(self) -> str:
         text = "\n".join(self.error) or "The log names no error. See its last lines."
         advice = next(cure for sign, cure in ADVICE.items() if re.search(sign, text, re.MULTILINE))
-        return f"the {self.stages[-1][0]} stage failed. From {self.error_source}:\n\n{text}\n\n{advice}"
+        stage = self.stages[-1][0]
+        return f"the {stage} stage failed. From {self.error_source}:\n\n{text}\n\n{advice}".strip()
 
     def sample_memory(self, session: int) -> None:
         """Add up the resident memory of the build's processes."""
@@ -109,9 +111,11 @@ class Report:
         plan, events = self.plan, self.cache_events
         ends = [start for _, start in self.stages[1:]] + [time.monotonic()]
         hits = events["direct_cache_hit"] + events["preprocessed_cache_hit"]
+        remote_hits, misses = events["remote_storage_hit"], events["cache_miss"]
+        package, build = plan.rendered["package"], plan.rendered["build"]
         sections = {
             "Versions": [
-                f"paddlepaddle {plan.rendered['package']['version']} {plan.rendered['build']['string']}",
+                f"{package['name']} {package['version']} {build['string']}",
                 f"built with {plan.tool}; tools: {', '.join(tools.PROGRAMS['build'])}",
                 f"{platform.platform()}, {os.cpu_count()} cores, {usable_memory() / GIB:.0f} GiB",
             ],
@@ -122,7 +126,7 @@ class Report:
             ],
             "Resources": [
                 f"peak memory: {self.peak_memory / GIB:.2f} GiB",
-                f"ccache: {hits} hits ({events['remote_storage_hit']} remote), {events['cache_miss']} misses",
+                f"ccache: {hits} hits ({remote_hits} remote), {misses} misses",
             ],
             "Gate, audit and tests": self.results or ["none ran"],
         }

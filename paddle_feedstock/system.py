@@ -3,13 +3,18 @@
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from typing import TypeVar
 
 Command = Sequence[str | Path]
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 
 class Failure(Exception):
@@ -22,8 +27,20 @@ class UsageError(Failure):
     status = 2
 
 
+def explain(error: Failure | OSError | KeyboardInterrupt) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "interrupted. The same command resumes."
+    # Any tool or library can be the one that meets it.
+    if re.search("No space left|quota exceeded", str(error)):
+        return f"{error}\nThe disk is full. Free space and run the same command again."
+    if isinstance(error, OSError):
+        return f"{error}. Correct that and run the same command again."
+    return str(error)
+
+
 def say(message: str) -> None:
-    print(message, flush=True)
+    # One write, so that lines from several threads do not mix.
+    print(f"{message}\n", end="", flush=True)
 
 
 def run(command: Command, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
@@ -41,6 +58,12 @@ def run(command: Command, cwd: Path | None = None, env: Mapping[str, str] | None
         tail = "\n".join((result.stdout + result.stderr).strip().splitlines()[-30:])
         raise Failure(f"{Path(command[0]).name} exited with status {result.returncode}:\n{tail}")
     return result.stdout
+
+
+def in_parallel(function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    """Unlike an executor's threads, these do not make Ctrl-C wait for a download."""
+    with ThreadPool(len(items) or 1) as pool:
+        return pool.map(function, items)
 
 
 def sha256(path: Path) -> str:

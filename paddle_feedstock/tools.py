@@ -20,13 +20,15 @@ LIBRARIES = {
         "pyelftools==0.32",
         "requests==2.32.5",
         "ruamel.yaml==0.18.17",
+        # Without it, conda-package-handling cannot write the rehearsal's .conda files.
         "zstandard==0.25.0",
     ],
     "test": [
-        "installer==0.7.0",
+        "installer==1.0.0",
         "mypy==1.19.1",
         "pytest==9.0.2",
         "ruff==0.14.10",
+        "types-PyYAML==6.0.12.20261223",
         "types-requests==2.32.4.20250913",
     ],
 }
@@ -44,6 +46,10 @@ PROGRAMS = {
 }
 CHANNELS = ("conda-forge",)
 NATIVE = {"x86_64": "linux-64"}.get(platform.machine(), f"linux-{platform.machine()}")
+
+
+class Unsolvable(Failure):
+    """The channels could be read, but do not satisfy the specs."""
 
 
 def use_libraries(group: str) -> Path:
@@ -70,6 +76,7 @@ def solve(
 ) -> list["RepoDataRecord"]:
     """`glibc` describes a foreign machine. Without it, this one is detected."""
     import rattler
+    from rattler.exceptions import GatewayError, SolverError
 
     build = rattler.BuildString("0")
     foreign = [("__unix", "0"), ("__linux", "6"), ("__glibc", glibc or "0")]
@@ -86,10 +93,11 @@ def solve(
                 virtual_packages=virtual if glibc else rattler.VirtualPackage.detect(),
             )
         )
-    except rattler.exceptions.SolverError as error:
-        raise Failure(str(error).strip()) from None
-    except rattler.exceptions.GatewayError as error:
-        raise Failure(f"cannot read {', '.join(channels)}: {error}. Check the network.") from None
+    except SolverError as error:
+        raise Unsolvable(str(error).strip()) from None
+    except GatewayError as error:
+        reason = " ".join(str(error).split())
+        raise Failure(f"cannot read {', '.join(channels)}: {reason}\nCheck the network.") from None
 
 
 def missing(specs: Sequence[str], channels: Sequence[str], subdir: str) -> list[str]:
@@ -97,7 +105,8 @@ def missing(specs: Sequence[str], channels: Sequence[str], subdir: str) -> list[
     import rattler
 
     wanted = [rattler.MatchSpec(spec) for spec in specs if not spec.startswith("__")]
-    query = rattler.Gateway().query(channels, [subdir, "noarch"], wanted, recursive=False)
+    subdirs = [rattler.Subdir(subdir), rattler.Subdir("noarch")]
+    query = rattler.Gateway().query(channels, subdirs, wanted, recursive=False)
     records = [record for found in asyncio.run(query) for record in found]
     return [str(spec) for spec in wanted if not any(map(spec.matches, records))]
 
@@ -110,12 +119,13 @@ def create_environment(
     glibc: str | None = None,
 ) -> Path:
     import rattler
+    from rattler.exceptions import InstallerError
 
     records = solve(specs, channels, subdir, glibc)
     target = rattler.Subdir(subdir)
     try:
         asyncio.run(rattler.install(records, prefix, platform=target, show_progress=False))
-    except rattler.exceptions.InstallerError as error:
+    except InstallerError as error:
         raise Failure(f"cannot install into {prefix}: {error}. Check network and disk.") from None
     return prefix
 

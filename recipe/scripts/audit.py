@@ -30,7 +30,13 @@ ENVIRONMENT_LIBRARIES = {
 }
 # Paddle leaves libdl to the interpreter, as it does Python's own API.
 FROM_INTERPRETER = r"_?Py|dl(open|close|sym|error|addr)$"
+ORIGIN = re.compile(r"^\$(ORIGIN|\{ORIGIN\})")
 BUILD_PATH_MARKS = (b"/bld/rattler-build_", b"/conda-bld/")
+# pyelftools reports a bad offset or count with whatever it causes.
+DAMAGE = (
+    *(ELFError, ConstructError, struct.error, ValueError, OverflowError),
+    *(AssertionError, AttributeError, LookupError, MemoryError, OSError, TypeError),
+)
 
 
 @dataclass(frozen=True)
@@ -77,8 +83,9 @@ def check_libraries(
 ) -> Iterator[str]:
     reached = set()
     for entry in binary.rpaths:
-        folder = posixpath.normpath(entry.replace("$ORIGIN", posixpath.dirname(name) or "."))
-        if not entry.startswith("$ORIGIN") or folder.startswith(".."):
+        relative = ORIGIN.sub(lambda _: posixpath.dirname(name) or ".", entry)
+        folder = posixpath.normpath(relative)
+        if not ORIGIN.match(entry) or folder.startswith(".."):
             yield f"rpath {entry} is outside the environment"
         reached.add(folder)
     must_reach = package.is_conda and not name.endswith(UNMODIFIABLE)
@@ -120,7 +127,7 @@ def audit(package: Package) -> Iterator[Finding]:
         if not path.is_symlink() and elf.is_elf(path):
             try:
                 binaries[name] = elf.read(path)
-            except (ELFError, ConstructError, struct.error, ValueError, OverflowError) as error:
+            except DAMAGE as error:
                 yield Finding(name, f"damaged ELF file ({error})")
 
     shipped = {posixpath.basename(name): name for name in package.files}

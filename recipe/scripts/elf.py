@@ -33,19 +33,22 @@ def is_elf(path: Path) -> bool:
 
 def read(path: Path) -> Elf:
     with path.open("rb") as stream:
-        file: Any = ELFFile(stream)
+        file: Any = ELFFile(stream)  # type: ignore[no-untyped-call]
         machine = str(file["e_machine"])
         sections = {section["sh_type"]: section for section in file.iter_sections()}
         tags = list(sections["SHT_DYNAMIC"].iter_tags()) if "SHT_DYNAMIC" in sections else []
         paths = [getattr(tag, "rpath", "") or getattr(tag, "runpath", "") for tag in tags]
         needs = sections["SHT_GNU_verneed"].iter_versions() if "SHT_GNU_verneed" in sections else []
         stacks = [segment["p_flags"] for segment in file.iter_segments("PT_GNU_STACK")]
+        if "SHT_DYNAMIC" not in sections and any(file.iter_segments("PT_DYNAMIC")):
+            raise ValueError("it has no section table, so its symbols cannot be read")
         defined, undefined = dynamic_symbols(sections)
+        # Only x86-64 makes the stack executable for a loadable file that does not say.
+        by_default = machine == "EM_X86_64" and file["e_type"] != "ET_REL"
         return Elf(
             machine=machine,
             float_abi=RISCV_FLOAT_ABIS[file["e_flags"] & 6] if machine == "EM_RISCV" else None,
-            # Only x86-64 makes the stack executable for a file that does not say.
-            executable_stack=bool(stacks[0] & PF_X) if stacks else machine == "EM_X86_64",
+            executable_stack=bool(stacks[0] & PF_X) if stacks else by_default,
             needed=[tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"],
             rpaths=[entry for joined in paths if joined for entry in joined.split(":")],
             versions_needed={version.name for _, versions in needs for version in versions},

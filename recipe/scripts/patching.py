@@ -22,6 +22,7 @@ GENERATED = (
     "*.pb.h",
 )
 FILE_HEADER = re.compile(r"^--- (\S+).*\n\+\+\+ b/(\S+).*\n(?=@@ )", re.MULTILINE)
+HUNK_HEADER = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 
 
 class PatchError(Exception):
@@ -36,9 +37,33 @@ def path_in_wheel(source_path: str) -> str:
     return source_path
 
 
+def read(patch: Path) -> str:
+    try:
+        return patch.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise PatchError(f"{patch.name} is not UTF-8 text") from None
+
+
+def check_counts(patch: Path) -> None:
+    """patch silently drops the lines that a hunk has beyond its counts."""
+    old = new = 0
+    after_hunk = False
+    for number, line in enumerate(read(patch).split("\n"), 1):
+        if old > 0 or new > 0:
+            old -= not line.startswith(("+", "\\"))
+            new -= not line.startswith(("-", "\\"))
+        elif hunk := HUNK_HEADER.match(line):
+            old, new = (int(count or 1) for count in hunk.groups())
+            after_hunk = True
+        elif after_hunk and re.match(r"\+|-(?!--? |-$)| +\S", line):
+            raise PatchError(f"{patch.name}: line {number} is beyond its hunk's line counts")
+        elif line:
+            after_hunk = False
+
+
 def touched_files(patch: Path) -> dict[str, bool]:
     """Map each source path in the patch to whether the patch creates it."""
-    headers = FILE_HEADER.findall(patch.read_text(encoding="utf-8"))
+    headers = FILE_HEADER.findall(read(patch))
     return {new: old == "/dev/null" for old, new in headers}
 
 
@@ -46,6 +71,7 @@ def apply_to_wheel(patch: Path, root: Path, program: str | Path = "patch") -> No
     files = touched_files(patch)
     if not files:
         raise PatchError(f"{patch.name} changes nothing: it has no hunk")
+    check_counts(patch)
     for name, created in files.items():
         if any(fnmatch(name, pattern) for pattern in GENERATED):
             raise PatchError(f"{patch.name} touches {name}, which the build generates")
@@ -59,7 +85,7 @@ def apply_to_wheel(patch: Path, root: Path, program: str | Path = "patch") -> No
 
     result = subprocess.run(
         [program, "-p0", "--fuzz=0", "--forward", "--batch", "--no-backup-if-mismatch", "-r-"],
-        input=FILE_HEADER.sub(rename, patch.read_text(encoding="utf-8")),
+        input=FILE_HEADER.sub(rename, read(patch)),
         cwd=root,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
