@@ -42,7 +42,8 @@ class Plan:
     @property
     def work(self) -> Path:
         """The same for every Python, since ccache's keys hold paths below it."""
-        return self.output / STATE / (self.platform + ("-wheel" if self.from_wheel else ""))
+        # Not linux-64, which conda would cut out of the folder's URL.
+        return self.output / STATE / (self.config.short_name + "-wheel" * self.from_wheel)
 
     @property
     def source_folder(self) -> Path:

@@ -53,6 +53,8 @@ def check_path(plan: Plan) -> list[str]:
     path = str(plan.work)
     # ar's scripts and setup.py's regular expressions hold the path unquoted.
     unsafe = re.findall(r"\s" if plan.from_wheel else r"[^A-Za-z0-9_./-]|third_party", path)
+    # conda cuts these out of a channel's URL, wherever they stand.
+    unsafe += re.findall(f"/noarch|/{plan.platform}", path)
     if unsafe:
         found = ", ".join(map(repr, sorted(set(unsafe))))
         return [f"The build cannot take {found} in its path, {path}\nChoose another --output-dir."]

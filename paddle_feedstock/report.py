@@ -21,7 +21,7 @@ RESULT = re.compile(r"(gate|audit): |=+ .*\d+ (passed|failed).* in |.*(imports|p
 FACT = re.compile(r"-- The CXX compiler identification|jobs: |flags: |options: ")
 HIDDEN_LOG = re.compile(r"--- hidden log (\S+)")
 ERROR = re.compile(
-    r"\berror: |CMake Error|^fatal: |undefined reference|No space left|^E {3}|^\w+Error: |^Error: "
+    r"\berror: |CMake Error|^fatal: |undefined reference|No space left|^E {3}|^[\w.]*Error: "
 )
 ADVICE = {
     # system.explain has the cure for this one.
