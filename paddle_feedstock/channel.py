@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import zipfile
 from pathlib import Path
 
 from rattler.index import index_fs
@@ -30,7 +31,10 @@ def publish(package: Path, output: Path) -> Path:
         (staging / subdir).mkdir()
         others = [path for path in output.glob(f"{subdir}/*.conda") if path.name != package.name]
         for path in (*others, package):
-            os.link(path, staging / subdir / path.name)
+            if zipfile.is_zipfile(path):
+                os.link(path, staging / subdir / path.name)
+            else:
+                say(f"warning: {path} is damaged, and is left out of the index. Delete it.")
         index(staging)
         names = [f"{subdir}/{package.name}", f"{subdir}/repodata.json"]
         if not (output / "noarch/repodata.json").exists():

@@ -1,24 +1,44 @@
-"""Run things as a user would."""
+"""Run things as a user would, against copies and servers that the tests set up."""
 
+import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
+import tarfile
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from paddle_feedstock import FEEDSTOCK, tools
+from paddle_feedstock import FEEDSTOCK, sources, tools
+from paddle_feedstock.channel import index
+from paddle_feedstock.system import sha256
+
+CHECKOUT = (
+    *(".ci_support", "paddle_feedstock", "recipe"),
+    *("LICENSE", "README.md", "build-locally.py", "conda-forge.yml", "pyproject.toml"),
+)
+# SIOCSIFFLAGS with IFF_UP, so that the tests need no iproute2.
+RAISE_LOOPBACK = (
+    "import fcntl, socket, struct; "
+    "fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 1))"
+)
+
+
+def as_a_user(env):
+    """Output and errors come back together, in `stdout`. `env` adds to a user's environment."""
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return {
+        "env": {**inherited, **{name: str(value) for name, value in (env or {}).items()}},
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.STDOUT,
+        "text": True,
+    }
 
 
 def run(*command, env=None, cwd=None, **options):
-    """Output and errors come back together, in `stdout`. `env` adds to a user's environment."""
-    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    return subprocess.run(
-        [str(word) for word in command],
-        env={**inherited, **{name: str(value) for name, value in (env or {}).items()}},
-        cwd=cwd,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        **options,
-    )
+    return subprocess.run([str(word) for word in command], cwd=cwd, **as_a_user(env), **options)
 
 
 def output_of(*command, **options):
@@ -27,17 +47,163 @@ def output_of(*command, **options):
     return result.stdout
 
 
-def build_locally(*arguments, root=FEEDSTOCK, **options):
-    result = run(sys.executable, root / "build-locally.py", *arguments, **options)
-    assert result.returncode in (0, 1, 2)
+@contextmanager
+def started(*command, env=None):
+    """Run in the background, in a process group that ends with the block."""
+    words = [str(word) for word in command]
+    with subprocess.Popen(words, start_new_session=True, **as_a_user(env)) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def wait_for(process, text):
+    seen = []
+    for line in process.stdout:
+        if text in line:
+            return
+        seen.append(line)
+    raise AssertionError(f"no line has {text!r}:\n{''.join(seen)}")
+
+
+def build_locally(*arguments, root=FEEDSTOCK, prefix=(), **options):
+    result = run(*prefix, sys.executable, root / "build-locally.py", *arguments, **options)
+    assert result.returncode in (0, 1, 2), result.stdout
     return result
 
 
-def feedstock(*arguments, root=FEEDSTOCK, **options):
-    return run(sys.executable, "-m", "paddle_feedstock", *arguments, cwd=root, **options)
+def feedstock(*arguments, root=FEEDSTOCK, prefix=(), **options):
+    return run(*prefix, sys.executable, "-m", "paddle_feedstock", *arguments, cwd=root, **options)
+
+
+def assert_succeeds(result, *texts):
+    assert_fails(result, *texts, status=0)
+
+
+def assert_fails(result, *texts, status=1):
+    assert result.returncode == status, result.stdout
+    assert "Traceback" not in result.stdout, result.stdout
+    for text in texts:
+        assert str(text) in result.stdout, result.stdout
+
+
+def isolated(*setup):
+    """The words that run a command with no network but its own loopback, after `setup`."""
+    script = " && ".join(['"$0" -c "$1"', "shift", *setup, 'exec "$@"'])
+    namespaces = ["unshare", "--user", "--map-root-user", "--net", "--mount"]
+    return [*namespaces, "sh", "-c", script, sys.executable, RAISE_LOOPBACK]
 
 
 def install(prefix, channel, *specs):
     """Make a new environment with the channel's paddlepaddle, and return its Python."""
     tools.create_environment(prefix, ["paddlepaddle", *specs], [channel.as_uri(), "conda-forge"])
     return prefix / "bin/python"
+
+
+def copy_feedstock(root):
+    root.mkdir(parents=True)
+    for name in CHECKOUT:
+        if (FEEDSTOCK / name).is_dir():
+            ignore = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(FEEDSTOCK / name, root / name, ignore=ignore)
+        else:
+            shutil.copy(FEEDSTOCK / name, root)
+    return root
+
+
+def replace_in(file, old, new):
+    text = file.read_text()
+    assert old in text
+    file.write_text(text.replace(old, new))
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files if path.is_file()}
+
+
+@dataclass
+class Host:
+    """A web server on loopback. Each request uses up one of the faults."""
+
+    folder: Path
+    url: str = ""
+    requests: list = field(default_factory=list)
+    faults: list = field(default_factory=list)
+
+
+@contextmanager
+def hosting(folder):
+    class Handler(sources.QuietHandler):
+        def do_GET(self):
+            host.requests.append(self.path)
+            (host.faults.pop(0) if host.faults else sources.QuietHandler.do_GET)(self)
+
+    folder.mkdir(exist_ok=True)
+    host = Host(folder)
+    with sources.served(folder, Handler) as host.url:
+        yield host
+
+
+class Toy:
+    """The real driver with a recipe that builds in a second, from a host and a channel of its own."""
+
+    def __init__(self, folder, host, cache):
+        self.root = copy_feedstock(folder / "feedstock")
+        self.output = folder / "output"
+        self.host = host
+        # A toy needs less disk and memory than preflight asks for.
+        self.env = {"PADDLE_FEEDSTOCK_CACHE": cache, "PADDLE_GATE": "warn"}
+        (folder / "greeting").write_text("hello\n")
+        self.tarball = host.folder / "toy.tar.gz"
+        with tarfile.open(self.tarball, "w:gz") as archive:
+            archive.add(folder / "greeting", "toy/greeting")
+        self.source_name = sources.name_for(f"{host.url}/toy.tar.gz")
+        self.dependencies = folder / "dependencies"
+        (self.dependencies / "linux-64").mkdir(parents=True)
+        index(self.dependencies)
+        for config in self.root.glob(".ci_support/*.yaml"):
+            replace_in(config, "- conda-forge\n", f"- {self.dependencies.as_uri()}\n")
+        self.write_recipe()
+
+    def write_recipe(self, script="", test="", url=None, requirements=None, **source):
+        (self.root / "recipe/build.sh").write_text(f'set -e\n{script}\ncp greeting "$PREFIX"\n')
+        url = url or f"{self.host.url}/toy.tar.gz"
+        recipe = {
+            "package": {"name": "paddlepaddle", "version": "1.0"},
+            "source": [{"url": url, "sha256": sha256(self.tarball), **source}],
+            "build": {
+                "string": "py${{ python | version_to_buildstring }}",
+                "script": {"file": "build.sh"},
+            },
+            "requirements": requirements or {},
+            "tests": [{"script": test or 'grep hello "$PREFIX/greeting"'}],
+            "about": {"summary": "A toy"},
+        }
+        (self.root / "recipe/recipe.yaml").write_text(json.dumps(recipe, indent=2))
+
+    def command(self, *arguments):
+        script = self.root / "build-locally.py"
+        return [sys.executable, script, "--output-dir", self.output, *arguments]
+
+    def run(self, *arguments, prefix=(), env=None):
+        return run(*prefix, *self.command(*arguments), env={**self.env, **(env or {})})
+
+    def build(self, *arguments, **options):
+        return self.run("linux_64", *arguments, **options)
+
+    def start(self, *arguments):
+        return started(*self.command("linux_64", *arguments), env=self.env)
+
+    def published(self):
+        """The channel's packages, once its index is seen to describe exactly those files."""
+        files = {path.name: sha256(path) for path in self.output.glob("linux-64/*.conda")}
+        repodata = self.output / "linux-64/repodata.json"
+        records = json.loads(repodata.read_text())["packages.conda"] if repodata.exists() else {}
+        assert files == {name: record["sha256"] for name, record in records.items()}
+        return files
+
+    def last_report(self):
+        return max(self.output.glob("logs/*.md"), key=lambda path: path.stat().st_mtime).read_text()

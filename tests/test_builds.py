@@ -1,0 +1,146 @@
+"""A build that fails, is interrupted or meets another loses nothing and publishes nothing bad."""
+
+import os
+import shlex
+import signal
+
+import pytest
+
+from paddle_feedstock.channel import publish
+from paddle_feedstock.plan import STATE
+from paddle_feedstock.system import Failure
+from support import (
+    assert_fails,
+    assert_succeeds,
+    contents,
+    isolated,
+    output_of,
+    started,
+    wait_for,
+)
+
+PY312, PY313 = "paddlepaddle-1.0-py312.conda", "paddlepaddle-1.0-py313.conda"
+
+
+def hold(gate):
+    """Shell lines that announce a stage and wait there until the file exists."""
+    return f'echo "==> held"\nuntil test -e {gate}; do sleep 0.1; done'
+
+
+def test_a_build_ends_with_the_install_line(toy):
+    result = toy.build()
+    assert_succeeds(result)
+    last_line = result.stdout.splitlines()[-1]
+    assert last_line == f"conda install -c {toy.output.as_uri()} -c conda-forge paddlepaddle"
+    assert list(toy.published()) == [PY313]
+    assert (toy.output / "linux-64" / PY313).stat().st_mode & 0o777 == 0o644
+    assert (toy.output / "noarch/repodata.json").exists()
+
+
+def test_a_filter_that_leaves_one_config_builds_it(toy):
+    assert_succeeds(toy.run("--filter", "linux_64*3.12*", "--output-id", "paddle*"))
+    assert list(toy.published()) == [PY312]
+
+
+def test_a_package_that_fails_its_tests_replaces_nothing(toy):
+    assert_succeeds(toy.build())
+    before = toy.published()
+    toy.write_recipe(script='touch "$PREFIX/new"', test="echo 'E   assert 1 == 2'; false")
+    assert_fails(toy.build(), "the test stage failed", "E   assert 1 == 2", "nothing was published")
+    assert toy.published() == before
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_untested_package_is_not_published_and_the_next_run_heals(toy, tmp_path, number):
+    toy.write_recipe(test=hold(tmp_path / "go"))
+    with toy.start() as process:
+        wait_for(process, "held")
+        assert list(toy.output.glob(f"{STATE}/*/linux-64/*.conda"))
+        process.send_signal(number)
+        rest = process.stdout.read()
+    if number != signal.SIGKILL:
+        assert process.returncode == 1
+        assert "error: interrupted. The same command resumes." in rest
+    assert toy.published() == {}
+    (tmp_path / "go").touch()
+    assert_succeeds(toy.build())
+    assert list(toy.published()) == [PY313]
+
+
+def test_two_runs_at_once_both_publish(toy, tmp_path):
+    toy.write_recipe(script=hold(tmp_path / "go"))
+    with toy.start() as first:
+        wait_for(first, "held")
+        with toy.start("--python", "3.12") as second:
+            wait_for(second, "Waiting for another run")
+            (tmp_path / "go").touch()
+            assert (first.wait(), second.wait()) == (0, 0)
+    assert sorted(toy.published()) == [PY312, PY313]
+
+
+def test_a_damaged_file_in_the_channel_does_not_lose_the_new_package(toy):
+    (toy.output / "linux-64").mkdir(parents=True)
+    damaged = toy.output / "linux-64" / PY312
+    damaged.write_bytes(b"PK")
+    result = toy.build()
+    assert_succeeds(result, f"warning: {damaged}")
+    damaged.unlink()
+    assert list(toy.published()) == [PY313]
+
+
+def test_a_rehearsals_package_never_enters_a_channel(tmp_path):
+    with pytest.raises(Failure, match="is not Paddle"):
+        publish(tmp_path / "linux-riscv64/paddlepaddle-3.3.1-rehearsal_0.conda", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["head -c 9000000 /dev/zero > filler", "yes $(seq 300) | head -c 9000000"],
+    ids=["files", "log"],
+)
+def test_a_full_disk_is_named(toy, script):
+    toy.write_recipe(script=script)
+    assert_succeeds(toy.build("--check"))
+    toy.output.mkdir()
+    small_disk = isolated(f"mount -t tmpfs -o size=2m none {toy.output}")
+    assert_fails(toy.build(prefix=small_disk), "The disk is full. Free space")
+
+
+def test_clean_removes_the_build_state_and_nothing_else(toy, tmp_path):
+    assert_succeeds(toy.build())
+    toy.write_recipe(script="false")
+    assert_fails(toy.build())
+    state = toy.output / STATE
+    for file in (state / "ccache/object", toy.output / "notes/mine", tmp_path / "shared/object"):
+        file.parent.mkdir()
+        file.write_text("kept?")
+    before = contents(tmp_path)
+    assert list(state.glob("*/bld"))
+
+    assert_succeeds(toy.run("--clean", env={"CCACHE_DIR": tmp_path / "shared"}))
+    assert {path.suffix for path in state.iterdir()} == {".lock"}
+    kept = {name for name in before if STATE not in name or name.count("/") == 2}
+    assert contents(tmp_path) == {name: before[name] for name in kept}
+
+
+def test_clean_waits_for_a_running_build(toy, tmp_path):
+    toy.write_recipe(script=hold(tmp_path / "go"))
+    with toy.start() as build:
+        wait_for(build, "held")
+        with started(*toy.command("--clean"), env=toy.env) as clean:
+            wait_for(clean, "Waiting for another run")
+            (tmp_path / "go").touch()
+            assert (build.wait(), clean.wait()) == (0, 0)
+    assert list(toy.published()) == [PY313]
+
+
+def test_debug_prints_a_command_that_enters_the_unbuilt_sources(toy):
+    result = toy.build("--debug")
+    assert_succeeds(result)
+    assert toy.published() == {}
+    shell = shlex.split(result.stdout.splitlines()[-1])
+    commands = 'cat greeting; echo "version $PKG_VERSION"; exit\n'
+    session = output_of(*shell, input=commands, env={"SHELL": "/bin/bash", "HOME": os.devnull})
+    assert "hello" in session
+    assert "version 1.0" in session

@@ -1,0 +1,82 @@
+import pytest
+
+from paddle_feedstock import FEEDSTOCK, configs
+from support import assert_fails, assert_succeeds, build_locally, feedstock, isolated
+
+
+def listed(result):
+    assert_succeeds(result)
+    return result.stdout.split(":\n")[1].split()
+
+
+def test_without_a_config_it_lists_them():
+    names = sorted(path.stem for path in FEEDSTOCK.glob(".ci_support/*.yaml"))
+    assert "linux_riscv64_" in names
+    assert listed(build_locally()) == names
+    assert listed(feedstock("build")) == names
+
+
+def test_filter_narrows_the_list():
+    names = listed(build_locally("--filter", "*aarch64*"))
+    assert [name[:24] for name in names] == ["linux_aarch64_python3.12", "linux_aarch64_python3.13"]
+
+
+def test_a_platform_means_its_newest_python():
+    assert configs.find("linux_riscv64").name == "linux_riscv64_"
+    assert "python3.13" in configs.find("linux_64").name
+    assert "python3.12" in configs.find("linux_64", "*3.12*").name
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ("linux_risc64", "The nearest are: linux_riscv64"),
+        ("linux-64", "The nearest are: linux_64"),
+        ("--filter osx*", "no config matches --filter osx*"),
+        ("linux_64 --python 313", "written like 3.13"),
+        ("linux_64 --python 3.9", "not 3.10 or newer"),
+        ("linux_64 --sources ftp://mirror", "not an http:// or https:// URL"),
+        ("linux_64 --output-id numpy", "the recipe's one output is paddlepaddle"),
+        ("linux_64 --check --clean", "not allowed with"),
+        ("linux_riscv64 --from-wheel", "exists only for linux_64"),
+        ("linux_64 --from-wheel --scalar", "compiles nothing"),
+        ("linux_64 --from-wheel --python 3.14", "no official wheel for Python 3.14"),
+        ("linux_64 --rehearse", "--rehearse is for linux_riscv64"),
+        ("linux_riscv64 --rehearse --python 3.13", "Drop the other options"),
+        ("linux_64 --debug --tool conda-build", "Drop --tool"),
+        ("linux_riscv64 --tool boa", "Use another --tool"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_written(arguments, reason, tmp_path, own_cache):
+    output, env = tmp_path / "output", {"PADDLE_FEEDSTOCK_CACHE": own_cache}
+    result = build_locally(*arguments.split(), "--output-dir", output, env=env, prefix=isolated())
+    assert_fails(result, reason, status=2)
+    assert not output.exists()
+
+
+@pytest.mark.parametrize("env", [{"MAX_JOBS": "0"}, {"MAX_JOBS": "four"}, {"PADDLE_GATE": "off"}])
+def test_a_bad_variable_is_named(env):
+    result = build_locally("linux_64", "--check", env=env, prefix=isolated())
+    assert_fails(result, *env, status=2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ("", "required: command"),
+        ("bump v3.4", "written like 3.3.1"),
+        ("fetch folder --mirror mirror", "not an http:// or https:// URL"),
+        ("bench linux-64 --json absent/results.json", "is not a folder"),
+    ],
+)
+def test_the_other_commands_refuse_mistakes(arguments, reason):
+    assert_fails(feedstock(*arguments.split(), prefix=isolated()), reason, status=2)
+
+
+def test_python_overrides_the_configs(toy):
+    assert_succeeds(toy.build("--python", "3.11", "--check"), "Python 3.11, py311")
+
+
+def test_a_recipe_that_does_not_render_is_named(toy):
+    (toy.root / "recipe/recipe.yaml").write_text("package: [")
+    assert_fails(toy.build(), "recipe.yaml does not render")

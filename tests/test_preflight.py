@@ -1,0 +1,93 @@
+import pytest
+
+from paddle_feedstock import emulation, official, tools
+from support import assert_fails, assert_succeeds, build_locally, isolated, replace_in
+
+# A new instance has no rules, whatever the host has.
+NO_BINFMT = "mount -t binfmt_misc none /proc/sys/fs/binfmt_misc"
+NO_NAMESPACES = "echo 0 > /proc/sys/user/max_user_namespaces"
+ONE_GIB_OF_MEMORY = (
+    "mount -t tmpfs none /sys/fs/cgroup && echo 1073741824 > /sys/fs/cgroup/memory.max"
+)
+
+
+def test_every_problem_of_a_riscv64_build_is_reported_at_once(tmp_path, own_cache):
+    disk = tmp_path / "c++ disk"
+    disk.mkdir()
+    small_disk = f"mount -t tmpfs -o size=1m none '{disk}'"
+    result = build_locally(
+        *("linux_riscv64", "--output-dir", disk),
+        prefix=isolated(small_disk, ONE_GIB_OF_MEMORY, NO_BINFMT, NO_NAMESPACES),
+        env={"PADDLE_FEEDSTOCK_CACHE": own_cache, "RATTLER_CACHE_DIR": tmp_path / "rattler"},
+    )
+    assert_fails(
+        result,
+        *("A source cannot be reached", "Paddle/archive/refs/tags/", "libeigen", "fetch DIR"),
+        *("cannot read conda-forge", "Check the network"),
+        *("Nothing here runs riscv64 programs", "An administrator must run: sudo "),
+        *("cannot take ' ', '+' in its path", "Choose another --output-dir"),
+        *("Too little disk: 0.0 GiB", "Too little memory: 1.0 GiB"),
+    )
+    assert "Log: " not in result.stdout
+
+
+def test_every_missing_package_of_the_real_recipe_is_named(checkout, toy, tmp_path):
+    config = checkout / ".ci_support/linux_riscv64_.yaml"
+    replace_in(config, "- conda-forge\n", f"- {toy.dependencies.as_uri()}\n")
+    arguments = ("linux_riscv64", "--check", "--sources", tmp_path / "empty")
+    result = build_locally(*arguments, root=checkout, env=toy.env, prefix=isolated())
+    assert_fails(result)
+    lacks = {line.split()[3]: line for line in result.stdout.splitlines() if " lacks " in line}
+    for name in ("gxx_linux-riscv64 15", "sysroot_linux-riscv64 2.39", "cross-python", "cmake"):
+        assert name in lacks["build"]
+    for name in ("(linux-riscv64)", "python 3.14", "liblapack", "numpy"):
+        assert name in lacks["host"]
+    assert "pytest" in lacks["test"]
+
+
+def test_a_conflict_is_told_from_a_missing_package(toy):
+    for config in toy.root.glob(".ci_support/*.yaml"):
+        replace_in(config, toy.dependencies.as_uri(), "conda-forge")
+    toy.write_recipe(requirements={"host": ["python 3.12.*", "python_abi 3.13.*"]})
+    assert_fails(toy.build("--check"), "For the host environment", "has a conflict", "python_abi")
+
+
+def test_check_builds_nothing(toy):
+    assert_succeeds(toy.build("--check"), "Preflight passed")
+    assert not toy.output.exists()
+
+
+def test_the_wheel_route_passes_here(tmp_path):
+    folder = official.wheel().parents[1]
+    arguments = ("--check", "--sources", folder, "--output-dir", tmp_path)
+    assert_succeeds(build_locally("linux_64", "--from-wheel", *arguments), "Preflight passed")
+
+
+@pytest.mark.parametrize("name", ["third_party", "linux-64", "noarch", "données"])
+def test_a_path_that_would_break_the_build_is_refused(toy, tmp_path, name):
+    toy.output = tmp_path / name / "output"
+    assert_fails(toy.build("--check"), "The build cannot take", "Choose another --output-dir")
+
+
+def test_an_output_folder_that_is_a_file_is_left_alone(toy):
+    toy.output.write_text("mine")
+    assert_fails(toy.build(), f"{toy.output} is not a folder")
+    assert toy.output.read_text() == "mine"
+
+
+def test_a_shortage_can_be_made_a_warning(toy):
+    assert_succeeds(toy.build("--check"))
+    result = toy.build("--check", prefix=isolated(ONE_GIB_OF_MEMORY))
+    assert_succeeds(result, "warning: Too little memory")
+
+
+def test_distcc_hosts_without_distcc_are_reported(toy):
+    result = toy.build("--check", env={"DISTCC_HOSTS": "localhost", "PATH": ""})
+    assert_fails(result, "distcc is not on PATH")
+
+
+def test_the_launcher_runs_riscv64_programs():
+    launcher = emulation.launcher("linux-riscv64")
+    assert emulation.can_run("riscv64", launcher)
+    assert not emulation.can_run("riscv64", isolated(NO_BINFMT))
+    assert emulation.launcher(tools.NATIVE) == []
