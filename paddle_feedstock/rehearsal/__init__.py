@@ -1,0 +1,70 @@
+"""Prove all of the riscv64 port that can be run without Paddle's sources."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from ..system import Failure, say
+from . import execution, headers, kernels, recipe_run, toolchain
+from .recipe_run import StandInBuild
+from .toolchain import Toolchain
+
+Check = Callable[[StandInBuild, Toolchain], str]
+
+# For each config, what is checked on the tree that its recipe run leaves.
+CHECKS: dict[str, dict[str, Check]] = {
+    "linux_riscv64": {
+        "the package, installed": recipe_run.use_package,
+        "every CPU header": headers.check_all,
+        "base headers alone": headers.check_alone,
+        "patched templates run": execution.check_portability,
+        "BLAS and LAPACK": execution.check_linear_algebra,
+        "vector code kept apart": kernels.check_isolation,
+        "vector kernels": kernels.check_accuracy,
+    },
+    "linux_64": {
+        "the package, installed": recipe_run.use_package,
+        "patched templates run": execution.check_portability,
+    },
+}
+NOT_COVERED = {
+    "Paddle's .cc files, CMake and setup.py": "a stand-in tree; Debian's Eigen and glog",
+    "conda-forge's riscv64 packages": "Debian's compiler and libraries",
+    "cross-python, conda's Python 3.14": "a wrapper, and Debian's Python",
+    "the package's tests on riscv64": "they need Paddle",
+    "riscv64 hardware": "qemu",
+}
+
+
+def rehearse_config(config: str, output: Path, tools: Toolchain) -> list[tuple[str, str, str]]:
+    """Return a verdict, a subject and a detail for each check."""
+    plan = recipe_run.make_plan(config, output, tools)
+    subject = f"{plan.platform}: recipe, gate and audit"
+    say(f"==> {subject}")
+    with ExitStack() as stack:
+        try:
+            built = stack.enter_context(recipe_run.run_recipe(plan, tools))
+        except Failure as error:
+            skipped = [(f"{plan.platform}: {name}", "needs the above") for name in CHECKS[config]]
+            return [("failed", subject, str(error)), *(("not covered", *row) for row in skipped)]
+        rows = [("proved", subject, "on the stand-in tree")]
+        for name, check in CHECKS[config].items():
+            subject = f"{plan.platform}: {name}"
+            say(f"==> {subject}")
+            try:
+                rows.append(("proved", subject, check(built, tools)))
+            except Failure as error:
+                rows.append(("failed", subject, str(error)))
+    return rows
+
+
+def rehearse(output: Path) -> None:
+    tools = toolchain.get()
+    rows = [row for config in CHECKS for row in rehearse_config(config, output, tools)]
+    rows += [("not covered", *row) for row in NOT_COVERED.items()]
+    failures = [f"{subject}: {detail}" for verdict, subject, detail in rows if verdict == "failed"]
+    say("\n".join(["", *failures, "", "A rehearsal, not a build of Paddle:"]))
+    for verdict, subject, detail in rows:
+        say(f"  {verdict:12} {subject:42} {'see above' if verdict == 'failed' else detail}")
+    if failures:
+        raise Failure("the rehearsal failed, and a real build would too. Mend what it names.")

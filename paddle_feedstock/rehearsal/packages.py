@@ -87,6 +87,10 @@ def put(root: Path, name: str, source: Path, *links: str) -> None:
         target.with_name(link).symlink_to(target.name)
 
 
+def patchelf(*arguments: str | Path) -> None:
+    run([tools.program("rehearsal", "patchelf"), *arguments])
+
+
 def add_build_tools(builder: Builder, toolchain: Toolchain) -> None:
     activation = "etc/conda/activate.d"
     glibc = toolchain.glibc
@@ -136,8 +140,10 @@ def add_python(builder: Builder, toolchain: Toolchain) -> None:
         (root / "lib" / PYTHON / "sitecustomize.py").write_text(
             f"import site, sys\nsite.addsitedir(sys.prefix + '/{site}')\n"
         )
-    with builder.package("numpy", "2.4", depends=["python", "liblapack"]) as root:
+    with builder.package("numpy", "2.4", depends=["python", "libblas", "liblapack"]) as root:
         put(root, f"{site}/numpy", usr / "lib/python3/dist-packages/numpy")
+        for module in (root / site).glob("numpy/*/*.so"):
+            patchelf("--set-rpath", "$ORIGIN/../../../..", module)
 
 
 def add_libraries(builder: Builder, toolchain: Toolchain) -> None:
@@ -151,14 +157,7 @@ def add_libraries(builder: Builder, toolchain: Toolchain) -> None:
         soname, exports = f"lib{name}.so.3", {"weak": [f"lib{name} >=3.9"]}
         with builder.package(f"lib{name}", "3.9.0", "0_netlib", exports=exports) as root:
             put(root, f"lib/{soname}", lib / f"{source}.so.3", f"lib{name}.so")
-            run(
-                [
-                    tools.program("rehearsal", "patchelf"),
-                    "--set-soname",
-                    soname,
-                    root / "lib" / soname,
-                ]
-            )
+            patchelf("--set-soname", soname, root / "lib" / soname)
             if name == "cblas":
                 put(root, "include/cblas.h", include / "cblas-netlib.h")
                 put(root, "include/cblas_mangling.h", include / "cblas_mangling.h")

@@ -1,14 +1,19 @@
-"""rattler-build runs the unchanged recipe on the stand-in tree; the result is installed and used."""
+"""rattler-build runs the unchanged recipe on the stand-in tree, and the result is used."""
 
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import cmake_api
 
-from .. import build, channel, configs, emulation, inspection, preflight, tools
+from .. import build, channel, configs, emulation, preflight, tools
 from ..plan import STATE, Plan
 from ..report import Report
-from ..system import Failure, emptied, locked, run
+from ..system import Failure, Item, Outcome, emptied, locked, run
 from . import packages, tree
 from .toolchain import Toolchain
 
@@ -19,6 +24,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 class StandInBuild:
     plan: Plan
     package: Path
+    report: Report
 
     @property
     def source(self) -> Path:
@@ -26,8 +32,31 @@ class StandInBuild:
         return self.plan.work / "bld/rattler-build_paddlepaddle/work"
 
     @property
+    def prefix(self) -> Path:
+        return next(self.source.parent.glob("host_env*"))
+
+    @property
+    def compiler(self) -> Path:
+        return next(self.source.parent.glob("build_env/bin/*-conda-linux-gnu-g++"))
+
+    @cached_property
     def flags(self) -> list[str]:
+        """What the recipe's CMake modules give Paddle's kernels."""
         return cmake_api.read(self.source / "build").core.arguments
+
+    @property
+    def custom_op_flags(self) -> list[str]:
+        """What a user of the installed headers has: none of Paddle's macros, and no -include."""
+        folders = [flag for flag in self.flags if flag.startswith(("-I", "-isystem/"))]
+        return ["-std=c++17", "-w", *folders, f"-isystem{self.prefix / 'include'}"]
+
+    def compile(self, *arguments: str | Path) -> str:
+        return run([self.compiler, *arguments], cwd=self.source)
+
+
+def on_all_cores(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    with ThreadPool(len(os.sched_getaffinity(0))) as pool:
+        return pool.map(function, items, chunksize=1)
 
 
 def make_plan(config: str, output: Path, toolchain: Toolchain, scalar: bool = False) -> Plan:
@@ -46,7 +75,9 @@ def make_plan(config: str, output: Path, toolchain: Toolchain, scalar: bool = Fa
     )
 
 
-def run_recipe(plan: Plan, toolchain: Toolchain) -> StandInBuild:
+@contextmanager
+def run_recipe(plan: Plan, toolchain: Toolchain) -> Iterator[StandInBuild]:
+    """No other run touches the work folder until the block ends."""
     if problems := preflight.check_path(plan) + preflight.check_emulation(plan):
         raise Failure("\n".join(problems))
     report = Report(plan)
@@ -54,31 +85,29 @@ def run_recipe(plan: Plan, toolchain: Toolchain) -> StandInBuild:
         emptied(plan.work)
         tree.seed_source_cache(plan, toolchain)
         # The package tests need Paddle. use_package takes their place.
-        options = (
-            "--test",
-            "skip",
-            "--keep-build",
-            "--build-string-prefix",
-            channel.REHEARSAL_MARK,
-        )
+        options = ("--test=skip", "--keep-build", f"--build-string-prefix={channel.REHEARSAL_MARK}")
         try:
             package = build.make_package(plan, lock, report, *options)
         except Failure as error:
             raise Failure(f"{error}\nLog: {report.log}") from None
-    inspection.audit_archive(package)
-    return StandInBuild(plan, package)
+        yield StandInBuild(plan, package, report)
 
 
-def use_package(built: StandInBuild) -> str:
+def install(built: StandInBuild) -> Path:
+    """Return the Python of a new environment with the package."""
     plan = built.plan
     channels = [plan.work.as_uri(), *plan.channels]
     glibc = plan.variant["c_stdlib_version"] if plan.is_cross else None
     prefix = emptied(plan.work / "installed")
     tools.create_environment(prefix, ["paddlepaddle"], channels, plan.platform, glibc)
+    return prefix / "bin/python"
+
+
+def use_package(built: StandInBuild, toolchain: Toolchain) -> str:
     command = [
-        *emulation.launcher(plan.platform),
-        prefix / "bin/python",
+        *emulation.launcher(built.plan.platform),
+        install(built),
         PROGRAMS / "use_stand_in.py",
     ]
-    env = {**emulation.environment(plan), "OPENBLAS_CORETYPE": "", "PYTHONPATH": ""}
+    env = {**emulation.environment(built.plan), "OPENBLAS_CORETYPE": "", "PYTHONPATH": ""}
     return run(command, env=env).strip()

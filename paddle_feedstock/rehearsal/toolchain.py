@@ -22,9 +22,11 @@ HEADERS = [
     *("libeigen3-dev", "libgoogle-glog-dev", "libgflags-dev", "libprotobuf-dev", "libdlpack-dev"),
     *("libxxhash-dev", "libutf8proc-dev", "libyaml-cpp-dev", "nlohmann-json3-dev", "libuv1-dev"),
 ]
+# Hardware may fill unused lanes with ones. By default qemu would leave them as they were.
+VECTORS = "v=true,vext_spec=v1.0,rvv_ta_all_1s=true,rvv_ma_all_1s=true"
 CPUS = {
-    "no V": "rv64,v=false",
-    **{f"VLEN {n}": f"rv64,v=true,vlen={n},vext_spec=v1.0" for n in (128, 256, 512)},
+    "no V": "rv64,v=false,zba=false,zbb=false,zbs=false",
+    **{f"VLEN {n}": f"rv64,{VECTORS},vlen={n}" for n in (128, 256, 512)},
 }
 
 
@@ -59,16 +61,14 @@ class Toolchain:
         return [f"{program}-15", f"--sysroot={self.root / 'compiler'}"]
 
     def emulator(self, cpu: str, blas: str = "openblas", **env: str) -> list[str | Path]:
+        """`cpu` is a name in CPUS, or qemu's own words."""
         folders = ["openblas-pthread"] if blas == "openblas" else ["blas", "lapack"]
         path = ":".join(str(self.libraries / folder) for folder in folders)
         settings = {"LD_LIBRARY_PATH": path, "OPENBLAS_NUM_THREADS": "1", **env}
-        # Some hosts set this for their own OpenBLAS.
-        command: list[str | Path] = [self.qemu, "-U", "OPENBLAS_CORETYPE", "-L", self.sysroot]
         return [
-            *command,
-            "-cpu",
-            CPUS[cpu],
-            *(a for k, v in settings.items() for a in ("-E", f"{k}={v}")),
+            *(self.qemu, "-L", self.sysroot, "-cpu", CPUS.get(cpu, cpu)),
+            *("-U", "OPENBLAS_CORETYPE", "-U", "PADDLE_RVV"),
+            *(word for name, value in settings.items() for word in ("-E", f"{name}={value}")),
         ]
 
 

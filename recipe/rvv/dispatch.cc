@@ -22,13 +22,15 @@ bool UseVectors() {
   // the incompatible draft 0.7.1. Only hwprobe vouches for 1.0. Its numbers are
   // spelled out because older kernel headers lack them.
   constexpr long kHwprobe = 258;
-  constexpr uint64_t kProbedV = 1 << 2;
+  // V, and the Zba, Zbb and Zbs that SLEEF's vector functions are compiled with.
+  constexpr uint64_t kNeeded = 0b1111 << 2;
   struct {
     int64_t key = 4;  // RISCV_HWPROBE_KEY_IMA_EXT_0
     uint64_t value = 0;
   } extensions;
   return (getauxval(AT_HWCAP) & (1 << ('V' - 'A'))) &&
-         syscall(kHwprobe, &extensions, 1L, 0L, nullptr, 0L) == 0 && (extensions.value & kProbedV);
+         syscall(kHwprobe, &extensions, 1L, 0L, nullptr, 0L) == 0 &&
+         (extensions.value & kNeeded) == kNeeded;
 }
 
 const bool use_vectors = UseVectors();

@@ -16,12 +16,12 @@ inline constexpr bool kPlainArrays<Eigen::TensorMap<In>, Eigen::TensorMap<Out>> 
     std::is_same_v<std::remove_const_t<typename In::Scalar>, typename Out::Scalar> &&
     static_cast<int>(In::Layout) == static_cast<int>(Out::Layout);
 
-template <typename Op, typename X, typename Out, typename... Scalar>
-inline bool RunOnMaps(Op op, const X& x, Out& out, Scalar... scalar) {
+template <typename Op, typename X, typename Out, typename... Operand>
+inline bool RunOnMaps(Op op, const X& x, Out& out, Operand... operand) {
   if constexpr (kPlainArrays<X, Out>) {
     using T = typename Out::Scalar;
     return x.size() == out.size() &&
-           Run<T>(op, x.data(), static_cast<T>(scalar)..., out.data(), out.size());
+           Run<T>(op, x.data(), static_cast<T>(operand)..., out.data(), out.size());
   }
   return false;
 }

@@ -60,15 +60,18 @@ INLINE void MapWhole(F f, T* out, int64_t n, const T* x) {
   if (n > 0) L::Store(out, f(L::LoadOver(L::Fill(1, most), x, n)), n);
 }
 
+// A SLEEF built by Clang overwrites the vector registers that GCC expects a callee
+// to save. So no vector may live across a call: noipa keeps callers' vectors out,
+// and the volatile keeps the exponent's from being hoisted.
 template <auto kFunction, typename T>
-void Sleef(const T* x, T* out, int64_t n) {
+[[gnu::noipa]] void Sleef(const T* x, T* out, int64_t n) {
   MapWhole(kFunction, out, n, x);
 }
 
 template <auto kFunction, typename T>
-void PowScalar(const T* x, T exponent, T* out, int64_t n) {
+[[gnu::noipa]] void PowScalar(const T* x, volatile T exponent, T* out, int64_t n) {
   using L = Lanes<T, 2>;
-  MapWhole([=](auto v) { return kFunction(v, L::Fill(exponent, L::Most())); }, out, n, x);
+  MapWhole([&](auto v) { return kFunction(v, L::Fill(exponent, L::Most())); }, out, n, x);
 }
 
 // vfmax and vfmin would drop a NaN.
@@ -131,20 +134,21 @@ void TanhFloat(const float* x, float* out, int64_t n) {
   Map<4>([](auto v, size_t vl) { return Tanh(v, vl); }, out, n, x);
 }
 
-// Paddle's formula, 1 / (1 + exp(-x)).
-template <typename V, typename F>
-INLINE V Sigmoid(V x, F exp, size_t vl) {
-  return __riscv_vfrdiv(__riscv_vfadd(exp(__riscv_vfneg(x, vl)), 1, vl), 1, vl);
+// Paddle's formula, 1 / (1 + exp(-x)), given the exponential.
+template <typename V>
+INLINE V SigmoidFromExp(V exp, size_t vl) {
+  return __riscv_vfrdiv(__riscv_vfadd(exp, 1, vl), 1, vl);
 }
 
 void SigmoidFloat(const float* x, float* out, int64_t n) {
-  Map<4>([](auto v, size_t vl) { return Sigmoid(v, [=](auto t) { return Exp(t, vl); }, vl); },
-         out, n, x);
+  const auto f = [](auto v, size_t vl) { return SigmoidFromExp(Exp(__riscv_vfneg(v, vl), vl), vl); };
+  Map<4>(f, out, n, x);
 }
 
 void SigmoidDouble(const double* x, double* out, int64_t n) {
-  const size_t most = Lanes<double, 2>::Most();
-  MapWhole([=](auto v) { return Sigmoid(v, Sleef_expdx_u10rvvm2, most); }, out, n, x);
+  Map<8>([](auto v, size_t vl) { return __riscv_vfneg(v, vl); }, out, n, x);
+  Sleef<Sleef_expdx_u10rvvm2>(out, out, n);
+  Map<8>([](auto v, size_t vl) { return SigmoidFromExp(v, vl); }, out, n, out);
 }
 
 // As in Paddle, NaN gives 0.

@@ -132,7 +132,8 @@ def check_configuration(project: cmake_api.Project, scratch: Path) -> Iterator[s
 def early_compilations(project: cmake_api.Project) -> dict[Path, list[str]]:
     touched = [patching.touched_files(patch) for patch in SCRIPTS.parent.glob("patches/00*.patch")]
     headers = sorted({name for files in touched for name in files if name.endswith(".h")})
-    includes = [word for header in headers for word in ("-include", header)]
+    # probe.h leads, since some of the headers do not stand alone.
+    includes = [f"-include{header}" for header in (SCRIPTS / "probe.h", *headers)]
     units = {SCRIPTS / "probe.cc": [*project.core.arguments, *includes, "-O0"]}
     for compilation in project.targets["phi_core"].compilations:
         for source in compilation.sources:

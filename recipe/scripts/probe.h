@@ -17,6 +17,10 @@ namespace phi::probe {
   template <typename T> \
   void name(PROBE_ARGUMENTS)
 
+// Paddle makes std::is_floating_point true for its 16-bit floats too.
+template <typename T>
+constexpr bool kIsReal = std::is_same_v<T, float> || std::is_same_v<T, double>;
+
 template <template <typename> class Functor, typename T>
 void Activate(PROBE_ARGUMENTS) {
   using Out = std::conditional_t<std::is_integral_v<T>, float, T>;
@@ -30,7 +34,7 @@ PROBE(Tanh) { Activate<funcs::TanhFunctor, T>(context, x, y, out); }
 PROBE(Relu) { Activate<funcs::ReluCPUFunctor, T>(context, x, y, out); }
 
 PROBE(Sin) {
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (kIsReal<T>) {
     VectorizedSinImpl<T>(context, x, out);
   } else {
     Activate<funcs::SinFunctor, T>(context, x, y, out);
@@ -38,7 +42,7 @@ PROBE(Sin) {
 }
 
 PROBE(Cos) {
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (kIsReal<T>) {
     VectorizedCosImpl<T>(context, x, out);
   } else {
     Activate<funcs::CosFunctor, T>(context, x, y, out);
@@ -62,7 +66,7 @@ PROBE(Scale) { funcs::axpy_noadd(x.data<T>(), out->data<T>(), x.numel(), *y.data
 PROBE(ElementwisePow) {
   for (int64_t i = 0, n = x.numel(); i < n; ++i) {
 #ifdef PADDLE_WITH_SLEEF
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (kIsReal<T>) {
       out->data<T>()[i] = funcs::compute_pow_sleef(x.data<T>()[i], y.data<T>()[i]);
       continue;
     }

@@ -1,6 +1,6 @@
 // Linear algebra through Paddle's CBlas<T> and its LAPACK loader.
-//   linalg        prints each routine that is wrong
-//   linalg count  runs sgemm and dgesdd between the counter's markers
+//   linalg            prints each routine that is wrong
+//   linalg sgemm|svd  runs that between the counter's markers
 #include <dlfcn.h>
 
 #include <complex>
@@ -51,12 +51,13 @@ std::vector<T> Random(int size) {
 // Whether c, m by n, is op(a) times b.
 template <typename T>
 bool IsProduct(const T* c, const T* a, bool transposed, const T* b, int m, int n, int k) {
+  constexpr bool kSingle = std::is_same_v<T, float> || std::is_same_v<T, phi::complex64>;
   for (int i = 0; i < m * n; ++i) {
     Wide sum = 0;
     for (int l = 0; l < k; ++l) {
       sum += Widen(a[transposed ? l * m + i / n : i / n * k + l]) * Widen(b[l * n + i % n]);
     }
-    if (!(std::abs(sum - Widen(c[i])) < (sizeof(T) == 4 || std::is_same_v<T, phi::complex64> ? 1e-4 : 1e-11))) return false;
+    if (!(std::abs(sum - Widen(c[i])) < (kSingle ? 1e-4 : 1e-11))) return false;
   }
   return true;
 }
@@ -125,13 +126,17 @@ void CheckLapack() {
   }
 }
 
-int main(int argc, char**) {
-  if (argc > 1) {
+int main(int argc, char** argv) {
+  const std::string counted = argc > 1 ? argv[1] : "";
+  if (counted == "sgemm") {
     constexpr int n = 256;
     auto a = Random<float>(n * n), c = a;
     Count("sgemm", [&] {
       CBlas<float>::GEMM(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1.f, a.data(), n, a.data(), n, 0.f, c.data(), n);
     });
+    return 0;
+  }
+  if (counted == "svd") {
     Svd svd(96);
     Count("svd", [&, matrix = Random<double>(96 * 96)] { svd(matrix); });
     return 0;
@@ -142,5 +147,4 @@ int main(int argc, char**) {
   CheckBlas<phi::complex128>("z");
   CheckLapack();
   for (const auto& name : wrong) std::printf("%s ", name.c_str());
-  return !wrong.empty();
 }

@@ -9,6 +9,7 @@
 #include "paddle/phi/core/memory/allocation/spin_lock.h"
 #include "paddle/phi/core/utils/rw_lock.h"
 #include "paddle/phi/kernels/funcs/search_compute.h"
+#include "paddle/pir/include/core/spin_lock.h"
 
 bool AxpyIsRight() {
   for (size_t n = 0; n < 20; ++n) {
@@ -59,12 +60,14 @@ bool Excludes(Lock lock, Unlock unlock) {
 
 int main() {
   paddle::memory::SpinLock spin;
+  pir::SpinLock ir_spin;
   phi::RWLock shared;
   const std::pair<const char*, bool> checks[] = {
       {"axpy", AxpyIsRight()},
       {"cpuid", CpuidIsRight()},
       {"float16", Float16IsRight()},
       {"SpinLock", Excludes([&] { spin.lock(); }, [&] { spin.unlock(); })},
+      {"pir::SpinLock", Excludes([&] { ir_spin.lock(); }, [&] { ir_spin.unlock(); })},
       {"RWLock", Excludes([&] { shared.WRLock(); }, [&] { shared.UNLock(); })}};
   bool passed = true;
   for (const auto& [name, right] : checks) {

@@ -22,6 +22,7 @@ namespace phi {
 template <typename Base, typename Derived>
 TypeInfoTraits<Base, Derived>::TypeInfoTraits() {}
 
+Place::Place(AllocationType type, const std::string&) : alloc_type_(type) {}
 DenseTensorMeta::DenseTensorMeta() {}
 DenseTensor::DenseTensor() {}
 DenseTensor::~DenseTensor() {}

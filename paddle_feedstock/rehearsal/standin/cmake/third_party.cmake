@@ -15,7 +15,7 @@ ExternalProject_Add(
   PREFIX "${THIRD_PARTY_PATH}/glog"
   PATCH_COMMAND git checkout -- . && git checkout v0.4.0 && git apply "${PADDLE_SOURCE_DIR}/patches/glog.diff"
   CMAKE_ARGS "-DCMAKE_INSTALL_PREFIX=${THIRD_PARTY_PATH}/install/glog"
-  LOG_PATCH ON LOG_CONFIGURE ON LOG_INSTALL ON)
+  LOG_CONFIGURE ON)
 add_custom_target(extern_eigen3 COMMAND git fetch --tags WORKING_DIRECTORY "${sources}/eigen3")
 add_custom_target(extern_gflags)
 include_directories("${THIRD_PARTY_PATH}/install/glog/include" "${sources}/eigen3" "${sources}/gflags")

@@ -1,0 +1,57 @@
+"""Build the programs of programs/ against the patched headers, and run them under qemu."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from .. import RECIPE
+from ..system import Failure, run
+from .recipe_run import PROGRAMS, StandInBuild
+from .toolchain import CPUS, Toolchain
+
+# OpenBLAS 0.3.34 is wrong above 256 bits. docs/riscv64.md gives users this same cure.
+WIDE_CPU, WIDE_CPU_CURE = "VLEN 512", {"OPENBLAS_CORETYPE": "riscv64_generic"}
+
+
+def vector_objects(built: StandInBuild) -> list[Path]:
+    """The dispatcher and the kernels, as the recipe compiled them into phi_core."""
+    return sorted(built.source.glob("build/paddle/CMakeFiles/phi_core.dir/**/rvv/*.o"))
+
+
+def build_program(
+    built: StandInBuild, name: str, flags: Sequence[str | Path], output: Path | None = None
+) -> Path:
+    program = output or built.plan.work / name
+    # Debian's libblas holds CBLAS too.
+    libraries = ["-lblas", *(["-lsleef"] if "-DPADDLE_WITH_SLEEF" in flags else [])]
+    # A library, as Paddle is. Its error paths stay unresolved: they are in Paddle's .cc files.
+    library = program.with_suffix(".so")
+    built.compile(
+        *(*flags, f"-I{RECIPE / 'scripts'}", PROGRAMS / f"{name}.cc", "-shared", "-fPIC"),
+        *("-o", library, f"-L{built.prefix / 'lib'}", "-Wl,--as-needed,-z,lazy", *libraries),
+    )
+    built.compile(library, "-o", program, "-Wl,--allow-shlib-undefined")
+    return program
+
+
+def check_portability(built: StandInBuild, toolchain: Toolchain) -> str:
+    flags = [*built.custom_op_flags, "-O2", "-DPADDLE_USE_REFERENCE_CBLAS"]
+    program = build_program(built, "portability", flags)
+    run([*toolchain.emulator("no V"), program] if built.plan.is_cross else [program])
+    return "axpy, CPUID, float16, three locks"
+
+
+def check_linear_algebra(built: StandInBuild, toolchain: Toolchain) -> str:
+    program = build_program(built, "linalg", built.flags)
+
+    def wrong_routines(cpu: str, blas: str = "openblas", **env: str) -> str:
+        return run([*toolchain.emulator(cpu, blas, **env), program]).strip()
+
+    results = {f"OpenBLAS, {cpu}": wrong_routines(cpu) for cpu in CPUS}
+    results["netlib"] = wrong_routines("no V", "netlib")
+    remark = ""
+    if uncured := results[f"OpenBLAS, {WIDE_CPU}"]:
+        results[f"OpenBLAS, {WIDE_CPU}"] = wrong_routines(WIDE_CPU, "openblas", **WIDE_CPU_CURE)
+        remark = f"; at {WIDE_CPU} only with OPENBLAS_CORETYPE set (else wrong: {uncured})"
+    if faults := [f"{setting}: wrong {names}" for setting, names in results.items() if names]:
+        raise Failure("\n".join(faults))
+    return f"netlib, and OpenBLAS on {len(CPUS)} CPUs{remark}"
