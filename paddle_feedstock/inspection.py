@@ -1,5 +1,6 @@
 """Run the recipe's audit on a finished .conda or wheel."""
 
+import errno
 import json
 import re
 import tempfile
@@ -20,7 +21,7 @@ LEGACY_GLIBC = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "
 # zipfile raises RuntimeError for encryption and for an unknown compression.
 UNREADABLE = (
     *(ExtractError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
-    *(FileNotFoundError, AttributeError, KeyError, TypeError, ValueError),
+    *(OSError, AttributeError, KeyError, TypeError, ValueError),
 )
 
 
@@ -66,6 +67,8 @@ def audit_archive(archive: Path) -> None:
         try:
             package = opener(archive, Path(scratch))
         except UNREADABLE as error:
+            if getattr(error, "errno", None) in (errno.EACCES, errno.ENOSPC, errno.EDQUOT):
+                raise
             reason = " ".join(str(error).split())
             raise Failure(
                 f"{archive} is truncated or not a package ({reason}). Get it again."

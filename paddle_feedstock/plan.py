@@ -1,5 +1,6 @@
 """One build: what the user chose, and what rattler-build renders from it."""
 
+import codecs
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -102,6 +103,8 @@ class Plan:
 
     @cached_property
     def rendered(self) -> dict[str, Any]:
+        if self.recipe_file.read_bytes().startswith(codecs.BOM_UTF8):
+            raise Failure(f"{self.recipe_file} starts with a byte order mark. Save it without one.")
         command: Command = [
             *(tools.program("build", "rattler-build"), "build", "--render-only"),
             *(*self.recipe_arguments, "--output-dir", cache() / "render"),

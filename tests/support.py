@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -89,11 +90,15 @@ def assert_fails(result, *texts, status=1):
         assert str(text) in result.stdout, result.stdout
 
 
+def mounted(*setup, flags=()):
+    """The words that run a command with mounts of its own, after the `setup` commands."""
+    script = " && ".join([*setup, 'exec "$@"'])
+    return ["unshare", "--user", "--map-root-user", "--mount", *flags, "sh", "-c", script, "sh"]
+
+
 def isolated(*setup):
-    """The words that run a command with no network but its own loopback, after `setup`."""
-    script = " && ".join(['"$0" -c "$1"', "shift", *setup, 'exec "$@"'])
-    namespaces = ["unshare", "--user", "--map-root-user", "--net", "--mount"]
-    return [*namespaces, "sh", "-c", script, sys.executable, RAISE_LOOPBACK]
+    """The same, with no network but a loopback of its own."""
+    return mounted(shlex.join([sys.executable, "-c", RAISE_LOOPBACK]), *setup, flags=["--net"])
 
 
 def install(prefix, channel, *specs):
@@ -148,7 +153,7 @@ def hosting(folder):
 
 
 class Toy:
-    """The real driver with a recipe that builds in a second, from a host and a channel of its own."""
+    """The real driver with a recipe that builds in a second, from its own host and channel."""
 
     def __init__(self, folder, host, cache):
         self.root = copy_feedstock(folder / "feedstock")

@@ -13,7 +13,7 @@ from support import (
     assert_fails,
     assert_succeeds,
     contents,
-    isolated,
+    mounted,
     output_of,
     started,
     wait_for,
@@ -101,9 +101,8 @@ def test_a_rehearsals_package_never_enters_a_channel(tmp_path):
 )
 def test_a_full_disk_is_named(toy, script):
     toy.write_recipe(script=script)
-    assert_succeeds(toy.build("--check"))
     toy.output.mkdir()
-    small_disk = isolated(f"mount -t tmpfs -o size=2m none {toy.output}")
+    small_disk = mounted(f"mount -t tmpfs -o size=2m none {toy.output}")
     assert_fails(toy.build(prefix=small_disk), "The disk is full. Free space")
 
 

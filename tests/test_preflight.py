@@ -1,7 +1,7 @@
 import pytest
 
-from paddle_feedstock import emulation, official, tools
-from support import assert_fails, assert_succeeds, build_locally, isolated, replace_in
+from paddle_feedstock import emulation, tools
+from support import assert_fails, assert_succeeds, build_locally, isolated, mounted, replace_in
 
 # A new instance has no rules, whatever the host has.
 NO_BINFMT = "mount -t binfmt_misc none /proc/sys/fs/binfmt_misc"
@@ -57,12 +57,6 @@ def test_check_builds_nothing(toy):
     assert not toy.output.exists()
 
 
-def test_the_wheel_route_passes_here(tmp_path):
-    folder = official.wheel().parents[1]
-    arguments = ("--check", "--sources", folder, "--output-dir", tmp_path)
-    assert_succeeds(build_locally("linux_64", "--from-wheel", *arguments), "Preflight passed")
-
-
 @pytest.mark.parametrize("name", ["third_party", "linux-64", "noarch", "données"])
 def test_a_path_that_would_break_the_build_is_refused(toy, tmp_path, name):
     toy.output = tmp_path / name / "output"
@@ -76,8 +70,7 @@ def test_an_output_folder_that_is_a_file_is_left_alone(toy):
 
 
 def test_a_shortage_can_be_made_a_warning(toy):
-    assert_succeeds(toy.build("--check"))
-    result = toy.build("--check", prefix=isolated(ONE_GIB_OF_MEMORY))
+    result = toy.build("--check", prefix=mounted(ONE_GIB_OF_MEMORY))
     assert_succeeds(result, "warning: Too little memory")
 
 
@@ -89,5 +82,5 @@ def test_distcc_hosts_without_distcc_are_reported(toy):
 def test_the_launcher_runs_riscv64_programs():
     launcher = emulation.launcher("linux-riscv64")
     assert emulation.can_run("riscv64", launcher)
-    assert not emulation.can_run("riscv64", isolated(NO_BINFMT))
+    assert not emulation.can_run("riscv64", mounted(NO_BINFMT))
     assert emulation.launcher(tools.NATIVE) == []

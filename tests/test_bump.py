@@ -1,0 +1,174 @@
+"""bump, with a loopback server in place of the source hosts."""
+
+import os
+import re
+import subprocess
+import zipfile
+from types import SimpleNamespace
+
+import pytest
+
+import patching
+from paddle_feedstock import RECIPE, configs, official, sources
+from paddle_feedstock.plan import Plan
+from paddle_feedstock.system import sha256
+from support import (
+    assert_fails,
+    assert_succeeds,
+    contents,
+    feedstock,
+    isolated,
+    output_of,
+)
+
+RECIPES = ("recipe.yaml", "from-wheel.yaml")
+PADDLE = "github.com/PaddlePaddle/Paddle"
+NEW_COMMIT = "1234567890" * 4
+DLPACK = f"github.com/dmlc/dlpack/archive/{NEW_COMMIT}.tar.gz"
+STALE_PATCH = (
+    "--- a/python/paddle/__init__.py\n+++ b/python/paddle/__init__.py\n@@ -1 +1 @@\n-a\n+b\n"
+)
+
+
+class GitHandler(sources.QuietHandler):
+    """Files, and git's own server for anything below a repository's info/ or upload-pack."""
+
+    def do_POST(self):
+        path, _, query = self.path.partition("?")
+        env = {
+            **{"GIT_PROJECT_ROOT": self.directory, "GIT_HTTP_EXPORT_ALL": "1"},
+            **{"REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query},
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+            "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
+        }
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply = subprocess.check_output(["git", "http-backend"], input=body, env=os.environ | env)
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply)
+
+    def do_GET(self):
+        return self.do_POST() if "/info/refs" in self.path else super().do_GET()
+
+
+@pytest.fixture
+def upstream(tmp_path, checkout, own_cache):
+    """Version 3.3.0, in which dlpack has another commit. Version 3.2.0 has no zlib."""
+    folder = tmp_path / "upstream"
+    git = ("git", "-C", folder / PADDLE, "-c", "user.name=test", "-c", "user.email=test@invalid")
+    output_of("git", "init", folder / PADDLE)
+    output_of(*git, "config", "uploadpack.allowFilter", "true")
+    submodules = Plan(configs.find("linux_64"), tmp_path).rendered["source"][1:]
+    commits = {s["target_directory"]: re.search(r"\w{40}", s["url"])[0] for s in submodules}
+    commits["third_party/dlpack"] = NEW_COMMIT
+    links = "".join(f"160000 {commit}\t{path}\n" for path, commit in commits.items())
+    for tag, change in (("v3.3.0", links), ("v3.2.0", f"0 {'0' * 40}\tthird_party/zlib\n")):
+        output_of(*git, "update-index", "--index-info", input=change)
+        commit = output_of(*git, "commit-tree", "-m", tag, output_of(*git, "write-tree").strip())
+        output_of(*git, "update-ref", f"refs/tags/{tag}", commit.strip())
+    for name in (f"{PADDLE}/archive/refs/tags/v3.3.0.tar.gz", DLPACK):
+        (folder / name).parent.mkdir(parents=True)
+        (folder / name).write_text(f"In place of {name}")
+    for name in RECIPES:
+        file = checkout / "recipe" / name
+        file.write_text(re.sub(r"build_number: \d+", "build_number: 7  # why", file.read_text()))
+
+    with sources.served(folder, GitHandler) as url:
+
+        def bump(version, **env):
+            env["PADDLE_FEEDSTOCK_CACHE"] = own_cache
+            return feedstock("bump", version, "--mirror", url, root=checkout, env=env)
+
+        yield SimpleNamespace(folder=folder, bump=bump)
+
+
+@pytest.fixture
+def small_wheels(tmp_path):
+    """pip's settings for wheels that hold only the files that the patches edit."""
+    folder = tmp_path / "wheels"
+    folder.mkdir()
+    touched = [patching.touched_files(patch) for patch in RECIPE.glob("patches/*.patch")]
+    names = {patching.path_in_wheel(name) for files in touched for name in files}
+    text = official.text_files()
+    for tag in ("cp311", "cp312", "cp313"):
+        wheel = folder / f"paddlepaddle-3.3.0-{tag}-{tag}-manylinux1_x86_64.whl"
+        with zipfile.ZipFile(wheel, "w") as files:
+            info = "paddlepaddle-3.3.0.dist-info"
+            files.writestr(f"{info}/WHEEL", f"Wheel-Version: 1.0\nTag: {tag}\n")
+            files.writestr(
+                f"{info}/METADATA", "Metadata-Version: 2.1\nName: paddlepaddle\nVersion: 3.3.0\n"
+            )
+            for name in {*names, "paddle/__init__.py"}:
+                if (text / name).exists():
+                    files.write(text / name, name)
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": folder}
+
+
+def assert_bumped(checkout, before, upstream, wheels):
+    """Five lines change in each: version, build number, and three with a hash or a commit."""
+    for name in RECIPES:
+        old, new = before[f"recipe/{name}"], (checkout / "recipe" / name).read_bytes()
+        pairs = zip(old.splitlines(keepends=True), new.splitlines(keepends=True), strict=True)
+        assert sum(a != b for a, b in pairs) == 5
+        assert b"build_number: 0  # why" in new
+    hashes = {source.name: source.sha256 for source in sources.listed_anywhere(checkout / "recipe")}
+    for name in (f"{PADDLE}/archive/refs/tags/v3.3.0.tar.gz", DLPACK):
+        assert hashes[name] == sha256(upstream.folder / name)
+    expected = {f"wheels/{wheel.name}": sha256(wheel) for wheel in wheels.glob("*-3.3.0-*.whl")}
+    assert len(expected) == 3
+    assert expected.items() < hashes.items()
+
+
+@pytest.mark.heavy
+def test_against_the_real_wheels_of_3_3_0(checkout, upstream, own_cache):
+    (checkout / "recipe/patches/0199-stale.patch").write_text(STALE_PATCH)
+    before = contents(checkout)
+    result = upstream.bump("3.3.0")
+    assert_fails(result, "applies  0002-", "FAILS    0199-stale.patch", "Nothing was changed")
+    assert contents(checkout) == before
+    verdicts = re.findall(r"(?m)^(applies|FAILS) +([\w-]+\.patch)", result.stdout)
+    assert [name for _, name in verdicts] == sorted(
+        p.name for p in checkout.glob("recipe/patches/*")
+    )
+
+    for verdict, name in verdicts:
+        if verdict == "FAILS":
+            (checkout / "recipe/patches" / name).unlink()
+    assert_succeeds(upstream.bump("3.3.0"), "Both recipes are at 3.3.0")
+    assert_bumped(checkout, before, upstream, own_cache / "sources/wheels")
+
+
+def test_recipes_with_crlf_and_blank_lines_keep_their_form(checkout, upstream, small_wheels):
+    for name in RECIPES:
+        file = checkout / "recipe" / name
+        file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
+    before = contents(checkout)
+    assert_succeeds(upstream.bump("3.3.0", **small_wheels), "third_party/dlpack: ", "applies  0001")
+    assert_bumped(checkout, before, upstream, small_wheels["PIP_FIND_LINKS"])
+    assert contents(checkout).keys() == before.keys()
+
+
+def test_a_failure_at_any_step_changes_nothing(checkout, upstream, small_wheels):
+    (checkout / "recipe/patches/0199-stale.patch").write_text(STALE_PATCH)
+    before = contents(checkout)
+
+    def assert_refused(version, *reasons):
+        assert_fails(upstream.bump(version, **small_wheels), *reasons, "Nothing was changed")
+        assert contents(checkout) == before
+
+    assert_refused("9.9.9", "cannot read the tag v9.9.9")
+    assert_refused("3.2.0", "third_party/zlib is no submodule")
+    assert_refused("3.3.0", "applies  0002-", "FAILS    0199-stale.patch")
+    (upstream.folder / DLPACK).unlink()
+    assert_refused("3.3.0", DLPACK, "HTTP 404")
+
+
+def test_a_byte_order_mark_is_named(checkout):
+    recipe = checkout / "recipe/recipe.yaml"
+    recipe.write_text(recipe.read_text(), encoding="utf-8-sig")
+    result = feedstock("bump", "3.3.0", root=checkout, prefix=isolated())
+    assert_fails(result, "recipe.yaml starts with a byte order mark", "Nothing was changed")
+
+
+def test_the_current_version_is_refused(checkout):
+    version = official.plan().rendered["package"]["version"]
+    result = feedstock("bump", version, root=checkout, prefix=isolated())
+    assert_fails(result, f"at {version} already", status=2)

@@ -1,0 +1,78 @@
+"""conda-build and boa make the same package as rattler-build."""
+
+import json
+import re
+
+import pytest
+from rattler.package_streaming import extract
+
+from paddle_feedstock import conda_build, configs, tools
+from paddle_feedstock.plan import Plan
+from paddle_feedstock.system import Failure
+from support import assert_fails, assert_succeeds, build_locally, isolated, output_of
+
+RENDER = """
+import json, sys
+from conda_build import api
+((meta, *_),) = api.render(sys.argv[1], finalize=False, bypass_env_check=True)
+print(json.dumps({**meta.meta, "subdir": meta.config.host_subdir}))
+"""
+
+
+def test_conda_build_renders_the_riscv64_config(tmp_path):
+    plan = Plan(configs.find("linux_riscv64"), tmp_path)
+    recipe = conda_build.write_recipe(plan, tmp_path / "recipe")
+    python = tools.program("smithy", "python")
+    meta = json.loads(output_of(*isolated(), python, "-c", RENDER, recipe).splitlines()[-1])
+    assert meta["subdir"] == "linux-riscv64"
+    assert meta["build"]["string"] == plan.rendered["build"]["string"]
+    assert "gxx_linux-riscv64 15.*" in meta["requirements"]["build"]
+    assert meta["requirements"]["run"] == plan.rendered["requirements"]["run"]
+    assert "safetensors >=0.6.0" in meta["requirements"]["run_constrained"]
+    assert meta["source"][0]["patches"] == plan.rendered["source"][0]["patches"]
+    assert "third_party/eigen3" in [source.get("folder") for source in meta["source"]]
+    assert {"PADDLE_MATH=vector", "CCACHE_CONFIGPATH"} < set(meta["build"]["script_env"])
+    assert meta["test"]["commands"] == ["pip check", plan.rendered["tests"][1]["script"]]
+
+
+def test_a_key_that_would_be_lost_is_refused():
+    with pytest.raises(Failure, match=r"cannot take build\.noarch"):
+        conda_build.build_section({"noarch": "python"})
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("tool", ["conda-build", "boa"])
+def test_a_patched_tarball_builds_with_no_channel_but_the_configs(toy, own_cache, tmp_path, tool):
+    environment = tools.program(*conda_build.PROGRAMS[tool]).parents[1]
+    (own_cache / environment.name).symlink_to(environment)
+    (tmp_path / ".condarc").write_text("channels:\n  - defaults\n")
+    patch = "--- a/greeting\n+++ b/greeting\n@@ -1 +1 @@\n-hello\n+patched\n"
+    (toy.root / "recipe/trial.patch").write_text(patch)
+    offline = {"prefix": isolated(), "env": {"HOME": tmp_path}}
+    toy.write_recipe(patches=["trial.patch"])
+    assert_succeeds(toy.build("--check"))
+    assert_fails(toy.build("--tool", tool, **offline), "the test stage failed")
+    assert toy.published() == {}
+    toy.write_recipe(patches=["trial.patch"], test='grep patched "$PREFIX/greeting"')
+    assert_succeeds(toy.build("--tool", tool, **offline))
+    assert list(toy.published()) == ["paddlepaddle-1.0-py313.conda"]
+
+
+def summary(channel, folder):
+    (package,) = channel.glob("linux-64/paddlepaddle-*-repack_py313*.conda")
+    extract(package, folder)
+    paths = json.loads((folder / "info/paths.json").read_text())["paths"]
+    depends = json.loads((folder / "info/index.json").read_text())["depends"]
+    # Each tool words the entry point's script in its own way.
+    files = {p["_path"]: None if p["_path"] == "bin/fleetrun" else p["sha256"] for p in paths}
+    return package.name, sorted(spec.split()[0] for spec in depends), files
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("tool", ["conda-build", "boa"])
+def test_the_repack_is_the_same_with_each_tool(channel, tmp_path, tool):
+    output = tmp_path / "output"
+    result = build_locally("linux_64", "--from-wheel", "--tool", tool, "--output-dir", output)
+    assert_succeeds(result, "audit: passed")
+    assert re.search(r"\d+ passed", result.stdout)
+    assert summary(output, tmp_path / "theirs") == summary(channel, tmp_path / "ours")

@@ -1,0 +1,86 @@
+import re
+
+import pytest
+
+import patching
+from paddle_feedstock import RECIPE, official, tools
+from support import assert_succeeds
+
+PATCHES = sorted(RECIPE.glob("patches/*"))
+HEADER = "--- a/python/paddle/a.py\n+++ b/python/paddle/a.py\n"
+EDIT = f"{HEADER}@@ -2,3 +2,3 @@\n two\n-three\n+3\n four\n"
+NEW_FILE = "--- /dev/null\n+++ b/cmake/new.cmake\n@@ -0,0 +1,2 @@\n+one\n+two\n"
+
+
+def test_every_patch_applies_exactly_to_the_wheel():
+    errors = official.try_patches(PATCHES, official.wheel())
+    assert errors == {patch.name: None for patch in PATCHES}
+
+
+def test_every_patch_has_a_number_a_reason_and_an_upstream_status():
+    numbers = [re.fullmatch(r"(0[012]\d\d)-[\w-]+\.patch", patch.name)[1] for patch in PATCHES]
+    assert len(set(numbers)) == len(numbers) >= 5
+    for patch in PATCHES:
+        opening = re.split(r"(?m)^--- ", patch.read_text())[0]
+        assert re.search(r"(?ms)\S.*^Upstream\b", opening), patch.name
+
+
+@pytest.fixture
+def apply(tmp_path):
+    def patched(content):
+        (tmp_path / "paddle").mkdir()
+        (tmp_path / "paddle/a.py").write_text("one\ntwo\nthree\nfour\nfive\n")
+        patch = tmp_path / "0001-trial.patch"
+        patch.write_bytes(content if isinstance(content, bytes) else content.encode())
+        patching.apply_to_wheel(patch, tmp_path, tools.program("build", "patch"))
+        return (tmp_path / "paddle/a.py").read_bytes()
+
+    return patched
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        EDIT,
+        EDIT.replace("\n", "\r\n"),
+        f"\ufeff{EDIT}",
+        f"Why.\n\n{EDIT}\n\n",
+        f"{EDIT}-- \n2.39\n",
+    ],
+    ids=["plain", "CRLF", "BOM", "blank lines", "format-patch"],
+)
+def test_a_patch_as_people_save_it_gives_the_same_result(apply, text):
+    assert apply(text) == b"one\ntwo\n3\nfour\nfive\n"
+
+
+def test_a_patch_can_add_a_file(apply, tmp_path):
+    apply(NEW_FILE + EDIT)
+    assert (tmp_path / "cmake/new.cmake").read_text() == "one\ntwo\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "it has no hunk"),
+        (f"Why.\n{HEADER}", "it has no hunk"),
+        (EDIT.replace("-2,3 +2,3", "-1,3 +1,3"), "offset 1 line"),
+        (EDIT.replace(" two", " 2"), "FAILED"),
+        (NEW_FILE + "+three\n", "line 6 is beyond its hunk's line counts"),
+        (NEW_FILE.replace("+1,2", "+1,3"), "does not apply exactly"),
+        (NEW_FILE.replace("cmake/new.cmake", "python/paddle/a.py"), "already has"),
+        (EDIT.replace("python/paddle/a.py", "cmake/flags.cmake"), "does not have"),
+        (EDIT.replace("a.py", "version/__init__.py"), "which the build generates"),
+        (EDIT.encode("utf-16"), "not UTF-8"),
+    ],
+    ids=lambda value: value if "\n" not in str(value) and isinstance(value, str) else "",
+)
+def test_a_loose_patch_is_rejected(apply, text, reason):
+    with pytest.raises(patching.PatchError, match=f"0001-trial.patch.*{reason}"):
+        apply(text)
+
+
+def test_rattler_build_too_takes_a_patch_with_crlf_and_a_bom(toy):
+    text = "\ufeffWhy.\n\n--- a/greeting\n+++ b/greeting\n@@ -1 +1 @@\n-hello\n+patched\n"
+    (toy.root / "recipe/trial.patch").write_bytes(text.replace("\n", "\r\n").encode())
+    toy.write_recipe(patches=["trial.patch"], test='grep -x patched "$PREFIX/greeting"')
+    assert_succeeds(toy.build())
