@@ -28,6 +28,16 @@ source:
       - patches/0014-rvv-sin-cos.patch
       - patches/0015-rvv-arithmetic.patch
       - patches/0101-import-safetensors-lazily.patch
+      - patches/0102-convert-one-element-tensors.patch
+      - patches/0103-reject-non-finite-matrices.patch
+      - patches/0104-leave-thread-counts-alone.patch
+      - patches/0105-leave-root-logger-alone.patch
+      - patches/0106-import-silently.patch
+      - patches/0107-survive-read-only-home.patch
+      - patches/0108-quote-paths-for-the-shell.patch
+      - patches/0109-compile-in-a-prefix-with-spaces.patch
+      - patches/0110-guard-predictors.patch
+      - patches/0111-restore-sse2-macro.patch
   # The submodules that a CPU build reads, at the commits of the release.
   - url: https://github.com/madler/zlib/archive/51b7f2abdade71cd9bb0e7a373ef2610ec6f9daf.tar.gz
     sha256: d9e270d46252734aa49770fbc544125391617956266f220bd63216c834f3a522

@@ -1,4 +1,4 @@
-"""Install a Paddle wheel into the host prefix and audit it: install.py WHEEL [PATCH...]
+"""Install a Paddle wheel into the host prefix and audit it: install.py WHEEL [PATCH|MODULE...]
 
 Both recipes end here, so the repack exercises the source build's last step on real Paddle.
 """
@@ -10,6 +10,7 @@ import hashlib
 import os
 import py_compile
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,8 @@ from installer.sources import WheelFile
 import audit
 import elf
 import patching
+
+RUNTIME = Path(__file__).resolve().parent.parent / "runtime"
 
 
 def unpack(wheel: Path, site: Path) -> Path:
@@ -35,6 +38,14 @@ def unpack(wheel: Path, site: Path) -> Path:
     with WheelFile.open(wheel) as source:
         install(source, destination, {"INSTALLER": b"conda\n"})
         return site / source.dist_info_dir
+
+
+def add_runtime(site: Path, extra_modules: list[Path]) -> None:
+    """Install the code that the patches call."""
+    package = site / "paddle/_conda"
+    package.mkdir(exist_ok=True)
+    for module in (*RUNTIME.glob("*.py"), *extra_modules):
+        shutil.copyfile(module, package / module.name)
 
 
 def remove_strays(site: Path, dist_info: Path) -> None:
@@ -74,11 +85,13 @@ def write_record(files: list[Path], site: Path, record: Path) -> None:
         rows.writerow(["../../../bin/fleetrun", "", ""])
 
 
-def main(wheel: Path, patches: list[Path]) -> bool:
+def main(wheel: Path, additions: list[Path]) -> bool:
     prefix, site = Path(os.environ["PREFIX"]), Path(os.environ["SP_DIR"])
     print("==> install", flush=True)
     dist_info = unpack(wheel, site)
-    for patch in patches:
+    modules = [path for path in additions if path.suffix == ".py"]
+    add_runtime(site, modules)
+    for patch in (path for path in additions if path not in modules):
         patching.apply_to_wheel(patch, site)
     remove_strays(site, dist_info)
     relax_opt_einsum(dist_info / "METADATA")

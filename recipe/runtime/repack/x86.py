@@ -1,0 +1,84 @@
+"""Fit the official wheel's binaries to this CPU and to the libraries around them."""
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+MKLML = Path(__file__).parent.parent / "libs/libmklml_intel.so"
+# From libgcc's ABI for __builtin_cpu_is and __builtin_cpu_supports.
+VENDOR_AMD, FEATURE_AVX2, FEATURE_FMA = 2, 1 << 10, 1 << 14
+MKL_AVX2_KERNELS = "5"
+MKL_KERNEL_CHOICES = ("MKL_DEBUG_CPU_TYPE", "MKL_CBWR", "MKL_ENABLE_INSTRUCTIONS")
+MKL_THREAD_CHOICES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "MKL_DOMAIN_NUM_THREADS")
+
+
+class Cpu(ctypes.Structure):
+    _fields_ = tuple((name, ctypes.c_uint) for name in ("vendor", "type", "subtype", "features"))
+
+
+def this_cpu() -> Cpu:
+    """What CPUID told libgcc. Under an emulator, /proc/cpuinfo describes the host instead."""
+    find = ctypes.CDLL("libdl.so.2").dlvsym
+    find.restype = ctypes.POINTER(Cpu)
+    libgcc = ctypes.c_void_p(ctypes.CDLL("libgcc_s.so.1")._handle)
+    return find(libgcc, b"__cpu_model", b"GCC_4.8.0").contents
+
+
+def require_avx2() -> None:
+    if not this_cpu().features & FEATURE_AVX2:
+        raise ImportError(
+            "This paddlepaddle package holds upstream's binaries, which need a CPU with AVX2, and "
+            "this CPU has none. In a virtual machine, choose a CPU model with AVX2. Otherwise, "
+            "build the package from source."
+        )
+
+
+def load_mklml() -> None:
+    """Load it before Paddle does, which then finds it ready."""
+    load = ctypes.CDLL("libdl.so.2").dlopen
+    load.restype = ctypes.c_void_p
+    # conda's MKL exports the same internal names. The two releases must not mix.
+    mklml = ctypes.CDLL(MKLML, handle=load(bytes(MKLML), os.RTLD_LAZY | os.RTLD_DEEPBIND))
+
+    cpu = this_cpu()
+    is_free = not any(name in os.environ for name in MKL_KERNEL_CHOICES)
+    if is_free and cpu.vendor == VENDOR_AMD and cpu.features & FEATURE_FMA:
+        # MKLML reads this once. Left set, it would reach child processes on other machines.
+        os.environ["MKL_DEBUG_CPU_TYPE"] = MKL_AVX2_KERNELS
+        try:
+            mklml.mkl_serv_cpu_detect()
+        finally:
+            del os.environ["MKL_DEBUG_CPU_TYPE"]
+
+    # Upstream's default, but for this library alone.
+    if not any(os.environ.get(name) for name in MKL_THREAD_CHOICES):
+        mklml.MKL_Set_Num_Threads(1)
+
+
+def keep_openmp_threads(core: ModuleType) -> None:
+    """Predictors leave their caller with one OpenMP thread. Give it back those it had."""
+    openmp = ctypes.CDLL("libiomp5.so")
+
+    def restoring(function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def wrapper(*arguments: Any, **keywords: Any) -> Any:
+            threads = openmp.omp_get_max_threads()
+            try:
+                return function(*arguments, **keywords)
+            finally:
+                openmp.omp_set_num_threads(threads)
+
+        return wrapper
+
+    for owner, names in {
+        core: ("create_predictor", "create_paddle_predictor"),
+        core.PaddleInferPredictor: ("__init__", "clone", "run"),
+        core.PredictorPool: ("__init__",),
+        core.AnalysisPredictor: ("clone", "init", "run", "zero_copy_run"),
+    }.items():
+        for name in names:
+            setattr(owner, name, restoring(getattr(owner, name)))
