@@ -3,9 +3,11 @@
 import ctypes
 import functools
 import os
+import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+import weakref
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -60,19 +62,6 @@ def uses(program: bytes, operator: str) -> bool:
     return (b'"1.%s"' % name if is_json(program) else bytes([0x1A, len(name)]) + name) in program
 
 
-@contextmanager
-def as_files(program: bytes, parameters: bytes) -> Iterator[list[str]]:
-    """The contents stay in memory: buffers often hold models that were stored encrypted."""
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as streams:
-        links = {Path(folder, "model.json"): program, Path(folder, "model.pdiparams"): parameters}
-        for link, content in links.items():
-            stream = streams.enter_context(os.fdopen(memory_file(), "wb"))
-            stream.write(content)
-            stream.flush()
-            link.symlink_to(f"/proc/self/fd/{stream.fileno()}")
-        yield list(map(str, links))
-
-
 def memory_file() -> int:
     # conda's Python is built for a glibc without it, so os.memfd_create is missing.
     descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"paddle-model", 0)
@@ -81,10 +70,29 @@ def memory_file() -> int:
     return descriptor
 
 
-@contextmanager
-def runnable(config: Any, core: ModuleType) -> Iterator[Any]:
-    """A copy of the configuration, since its owner may go on to use it for another model."""
-    config = core.AnalysisConfig(config)
+class ModelFiles:
+    """Names for a model that stays in memory: buffers often hold one that is stored encrypted."""
+
+    def __init__(self, program: bytes, parameters: bytes) -> None:
+        resources = ExitStack()
+        weakref.finalize(self, resources.close)
+        folder = Path(tempfile.mkdtemp())
+        resources.callback(shutil.rmtree, folder, ignore_errors=True)
+        links = {folder / "model.json": program, folder / "model.pdiparams": parameters}
+        for link, content in links.items():
+            stream = resources.enter_context(os.fdopen(memory_file(), "wb"))
+            stream.write(content)
+            stream.flush()
+            link.symlink_to(f"/proc/self/fd/{stream.fileno()}")
+        self.names = list(map(str, links))
+
+
+# A predictor reads its files again whenever it is cloned.
+files_in_use: weakref.WeakKeyDictionary[Any, ModelFiles] = weakref.WeakKeyDictionary()
+
+
+def make_runnable(config: Any, core: ModuleType) -> ModelFiles | None:
+    """Adjust the configuration, and return any files that were made for it."""
     program = read_program(config)
     # Programs that stay in the old IR have passes of the same names, which work.
     is_pir = is_json(program) or config.new_ir_enabled()
@@ -92,33 +100,61 @@ def runnable(config: Any, core: ModuleType) -> Iterator[Any]:
         for name, operators in BROKEN_PASSES.items():
             if any(uses(program, operator) for operator in operators):
                 config.delete_pass(name)
-    if config.model_from_memory() and is_json(program):
-        # Paddle knows JSON only by a file's name, and crashes on reading it as protobuf.
-        with as_files(program, raw(config.params_file)) as files:
-            config.set_model(*files)
-            yield config
-    else:
-        yield config
+    if not (config.model_from_memory() and is_json(program)):
+        return None
+    # Paddle knows JSON only by a file's name, and crashes on reading it as protobuf.
+    files = ModelFiles(program, raw(config.params_file))
+    config.set_model(*files.names)
+    return files
 
 
 def guard_predictors(core: ModuleType) -> None:
-    """Wrap everything in libpaddle that makes a predictor from a configuration."""
+    """Wrap everything in libpaddle that makes a predictor."""
 
-    def guarded(create: Callable[..., Any]) -> Callable[..., Any]:
+    def guarded_function(create: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(create)
-        def wrapper(*arguments: Any, **keywords: Any) -> Any:
-            with ExitStack() as stack:
-
-                def prepared(value: Any) -> Any:
-                    is_config = isinstance(value, core.AnalysisConfig)
-                    return stack.enter_context(runnable(value, core)) if is_config else value
-
-                named = {key: prepared(value) for key, value in keywords.items()}
-                return create(*map(prepared, arguments), **named)
+        def wrapper(config: Any) -> Any:
+            config, files = prepared(config)
+            return using(create(config), files)
 
         return wrapper
 
-    for name in ("create_predictor", "create_paddle_predictor"):
-        setattr(core, name, guarded(getattr(core, name)))
-    for kind in (core.AnalysisPredictor, core.PaddleInferPredictor, core.PredictorPool):
-        kind.__init__ = guarded(kind.__init__)
+    def guarded_constructor(construct: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(construct)
+        def wrapper(self: Any, config: Any, *arguments: Any) -> None:
+            config, files = prepared(config)
+            construct(self, config, *arguments)
+            using(self, files)
+
+        return wrapper
+
+    def sharing_files(derive: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(derive)
+        def wrapper(self: Any, *arguments: Any) -> Any:
+            return using(derive(self, *arguments), files_in_use.get(self))
+
+        return wrapper
+
+    def prepared(config: Any) -> tuple[Any, ModelFiles | None]:
+        if not isinstance(config, core.AnalysisConfig):
+            return config, None
+        # Its owner may go on to use the original for another model.
+        copy = core.AnalysisConfig(config)
+        return copy, make_runnable(copy, core)
+
+    def using(predictor: Any, files: ModelFiles | None) -> Any:
+        if files:
+            files_in_use[predictor] = files
+        return predictor
+
+    for wrap, owner, name in (
+        (guarded_function, core, "create_predictor"),
+        (guarded_function, core, "create_paddle_predictor"),
+        (guarded_constructor, core.AnalysisPredictor, "__init__"),
+        (guarded_constructor, core.PaddleInferPredictor, "__init__"),
+        (guarded_constructor, core.PredictorPool, "__init__"),
+        (sharing_files, core.AnalysisPredictor, "clone"),
+        (sharing_files, core.PaddleInferPredictor, "clone"),
+        (sharing_files, core.PredictorPool, "retrieve"),
+    ):
+        setattr(owner, name, wrap(getattr(owner, name)))
