@@ -86,7 +86,8 @@ def execute(plan: Plan, command: Command, lock: int, report: Report) -> None:
     proxy_exceptions = ",".join(
         filter(None, [os.environ.get("NO_PROXY") or os.environ.get("no_proxy"), "127.0.0.1"])
     )
-    env = {**plan.recipe_environment, **emulation.environment(plan), "NO_PROXY": proxy_exceptions}
+    env = {**plan.recipe_environment, **emulation.environment(plan)}
+    env |= {"NO_PROXY": proxy_exceptions, "NO_COLOR": "1"}
     events = configure_ccache(plan)
     report.begin("environments")
     try:

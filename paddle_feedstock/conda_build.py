@@ -14,7 +14,6 @@ from .system import Command, Failure
 # The group in tools.PROGRAMS, and the program.
 PROGRAMS = {"conda-build": ("smithy", "conda-build"), "boa": ("boa", "conda-mambabuild")}
 ABOUT_KEYS = {"homepage": "home", "repository": "dev_url", "documentation": "doc_url"}
-REQUIREMENTS_KEYS = {"run_constraints": "run_constrained"}
 BUILD_KEYS = {"number", "string", "script", "python", "dynamic_linking"}
 
 
@@ -44,10 +43,10 @@ def build_section(build: dict[str, Any]) -> dict[str, Any]:
     script = build["script"]
     settings = [f"{name}={value}" for name, value in script.get("env", {}).items()]
     return {
-        "number": build["number"],
+        "number": build.get("number", 0),
         "string": build["string"],
         "script_env": settings + script.get("secrets", []),
-        **build.get("python", {}),
+        **renamed(build.get("python", {}), {"skip_pyc_compilation": "skip_compile_pyc"}),
         **build.get("dynamic_linking", {}),
     }
 
@@ -80,7 +79,7 @@ def write_recipe(plan: Plan, folder: Path) -> Path:
         "package": recipe["package"],
         "source": source_section(plan),
         "build": build_section(recipe["build"]),
-        "requirements": renamed(recipe["requirements"], REQUIREMENTS_KEYS),
+        "requirements": renamed(recipe["requirements"], {"run_constraints": "run_constrained"}),
         "test": test_section(recipe["tests"]),
         "about": renamed(recipe["about"], ABOUT_KEYS),
         "extra": recipe.get("extra", {}),
@@ -94,7 +93,8 @@ def write_recipe(plan: Plan, folder: Path) -> Path:
 
 
 def write_condarc(plan: Plan) -> Path:
-    """boa reads `defaults` in spite of --override-channels. `#!final` outranks the user's lists."""
+    """boa reads `defaults` in spite of --override-channels, so that name is redefined."""
+    # `#!final` keeps conda from adding the lists of the user's own files.
     channels = "".join(f"  - {json.dumps(channel)}\n" for channel in plan.channels)
     condarc = plan.work / "condarc"
     condarc.write_text(

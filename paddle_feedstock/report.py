@@ -4,7 +4,7 @@ import os
 import platform
 import re
 import time
-from collections import Counter
+from collections import Counter, deque
 from pathlib import Path
 
 from memory import GIB, usable_memory
@@ -23,6 +23,11 @@ HIDDEN_LOG = re.compile(r"--- hidden log (\S+)")
 ERROR = re.compile(
     r"\berror: |CMake Error|^fatal: |undefined reference|No space left|^E {3}|^[\w.]*Error: "
 )
+# From here on, a build tool says only that the script failed.
+SCRIPT_FAILED = re.compile(
+    r"Script failed|CalledProcessError: Command .*/bin/bash|Tests failed for"
+)
+ERROR_LINES = 6
 ADVICE = {
     # system.explain has the cure for this one.
     "No space left|quota exceeded": "",
@@ -51,6 +56,8 @@ class Report:
         self.facts: list[str] = []
         self.results: list[str] = []
         self.error: list[str] = []
+        self.last_lines: deque[str] = deque(maxlen=ERROR_LINES)
+        self.script_failed = False
         self.error_source = self.current_source = self.log.name
 
     def begin(self, stage: str) -> None:
@@ -82,16 +89,23 @@ class Report:
 
     def look_for_error(self, line: str) -> None:
         """Keep the first error and what follows it. A sub-build's own log beats make's summary."""
+        self.script_failed |= bool(SCRIPT_FAILED.search(line))
+        if self.script_failed or line.startswith("Traceback"):
+            return
+        if line[:1].strip():
+            self.last_lines.append(line)
         if hidden := HIDDEN_LOG.match(line):
             self.current_source = hidden[1]
         is_better = self.error_source == self.log.name != self.current_source
         if ERROR.search(line) and (not self.error or is_better):
             self.error, self.error_source = [line], self.current_source
-        elif 0 < len(self.error) < 6 and line and self.error_source == self.current_source:
+        elif (
+            0 < len(self.error) < ERROR_LINES and line and self.error_source == self.current_source
+        ):
             self.error.append(line)
 
     def diagnosis(self) -> str:
-        text = "\n".join(self.error) or "The log names no error. See its last lines."
+        text = "\n".join(self.error or self.last_lines)
         advice = next(cure for sign, cure in ADVICE.items() if re.search(sign, text, re.MULTILINE))
         stage = self.stages[-1][0]
         return f"the {stage} stage failed. From {self.error_source}:\n\n{text}\n\n{advice}".strip()

@@ -63,8 +63,9 @@ def summary(channel, folder):
     extract(package, folder)
     paths = json.loads((folder / "info/paths.json").read_text())["paths"]
     depends = json.loads((folder / "info/index.json").read_text())["depends"]
-    # Each tool words the entry point's script in its own way.
-    files = {p["_path"]: None if p["_path"] == "bin/fleetrun" else p["sha256"] for p in paths}
+    # Only rattler-build installs the tests, and each tool words the entry point in its own way.
+    files = {p["_path"]: p["sha256"] for p in paths if "/test-files/" not in p["_path"]}
+    assert files.pop("bin/fleetrun")
     return package.name, sorted(spec.split()[0] for spec in depends), files
 
 

@@ -61,6 +61,14 @@ def test_a_failed_report_leads_with_the_first_real_error(toy, lines, lead, advic
     assert advice in opening
 
 
+def test_a_failure_that_names_no_error_shows_the_scripts_last_words(toy):
+    toy.write_recipe(script="cp absent .")
+    result = toy.build()
+    assert_fails(result, "cp: cannot stat")
+    assert "Script failed" not in result.stdout
+    assert "\x1b" not in next(toy.output.glob("logs/*.log")).read_text()
+
+
 def test_a_failed_preflight_has_a_report_too(toy):
     toy.tarball.unlink()
     assert_fails(toy.build(), "Report: ")
