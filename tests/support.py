@@ -51,7 +51,8 @@ def output_of(*command, **options):
 @contextmanager
 def started(*command, env=None):
     """Run in the background, in a process group that ends with the block."""
-    words = [str(word) for word in command]
+    # A shell's `&` makes the tests, and so their children, ignore Ctrl-C.
+    words = ["env", "--default-signal=INT", *map(str, command)]
     with subprocess.Popen(words, start_new_session=True, **as_a_user(env)) as process:
         try:
             yield process
