@@ -6,7 +6,7 @@ from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.bench import Result
 from paddle_feedstock.rehearsal import recipe_run, toolchain
 from paddle_feedstock.rehearsal.execution import build_program, vector_objects
-from paddle_feedstock.system import emptied, say
+from paddle_feedstock.system import Command, emptied, say
 
 from . import chart
 from .instructions import Count, count
@@ -20,7 +20,7 @@ def build_programs(tools: toolchain.Toolchain, folder: Path) -> None:
     for scalar in (True, False):
         plan = recipe_run.make_plan("linux_riscv64", OUTPUT, tools, scalar)
         with recipe_run.run_recipe(plan, tools) as built:
-            flags = [*built.flags, *vector_objects(built)]
+            flags: Command = [*built.flags, *vector_objects(built)]
             build_program(built, "kernels", flags, folder / ("scalar" if scalar else "default"))
             if not scalar:
                 sleef_alone = [flag for flag in built.flags if flag != "-DPADDLE_WITH_RVV"]

@@ -100,7 +100,8 @@ mkdir -p build/.cmake/api/v1/query
 touch build/.cmake/api/v1/query/{codemodel-v2,cache-v2}
 # setup.py would pass CMAKE_ARGS as one word. It does not configure again once a cache exists.
 read -ra toolchain_options <<< "${CMAKE_ARGS}"
-cmake -S . -B build -G "Unix Makefiles" "${toolchain_options[@]}" "${options[@]}"
+# CMake's probes compile in folders with random names, so caching them gains nothing.
+CCACHE_DISABLE=1 cmake -S . -B build -G "Unix Makefiles" "${toolchain_options[@]}" "${options[@]}"
 
 echo "==> gate"
 "${PYTHON}" -B "${scripts}/gate.py" configuration

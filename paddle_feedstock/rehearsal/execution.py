@@ -25,10 +25,9 @@ def build_program(
     libraries = ["-lblas", *(["-lsleef"] if "-DPADDLE_WITH_SLEEF" in flags else [])]
     # A library, as Paddle is. Its error paths stay unresolved: they are in Paddle's .cc files.
     library = program.with_suffix(".so")
-    built.compile(
-        *(*flags, f"-I{RECIPE / 'scripts'}", PROGRAMS / f"{name}.cc", "-shared", "-fPIC"),
-        *("-o", library, f"-L{built.prefix / 'lib'}", "-Wl,--as-needed,-z,lazy", *libraries),
-    )
+    options = [f"-I{RECIPE / 'scripts'}", "-shared", "-fPIC", f"-L{built.prefix / 'lib'}"]
+    links = ["-Wl,--as-needed,-z,lazy", *libraries]
+    built.compile(*flags, *options, PROGRAMS / f"{name}.cc", "-o", library, *links)
     built.compile(library, "-o", program, "-Wl,--allow-shlib-undefined")
     return program
 

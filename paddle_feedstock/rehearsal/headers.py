@@ -11,7 +11,7 @@ from .recipe_run import StandInBuild, on_all_cores
 from .toolchain import Toolchain
 
 GROUPS = 8
-BASE = ("paddle/common", "paddle/utils", "paddle/phi/common")
+BASE = ("paddle/common/", "paddle/utils/", "paddle/phi/common/")
 ENTRY_POINTS = ("paddle/extension.h", "paddle/phi/extension.h")
 
 
@@ -33,7 +33,9 @@ def every_header(built: StandInBuild) -> list[str]:
 
 def cpu_headers(built: StandInBuild) -> list[str]:
     headers = every_header(built)
-    return sorted(set(headers) - set(matching(headers, "excluded")))
+    return sorted(
+        set(headers) - {*matching(headers, "other builds"), *matching(headers, "excluded")}
+    )
 
 
 def third_parties(toolchain: Toolchain) -> list[str]:
@@ -73,8 +75,7 @@ def check_all(built: StandInBuild, toolchain: Toolchain) -> str:
 def check_alone(built: StandInBuild, toolchain: Toolchain) -> str:
     """Groups hide a missing include. So does build.sh's -include, which custom ops do not get."""
     patched = {name for p in RECIPE.glob("patches/0006-*") for name in patching.touched_files(p)}
-    usable = set(cpu_headers(built)) - set(matching(cpu_headers(built), "never first"))
-    base = {header for header in usable if header.startswith(tuple(f"{b}/" for b in BASE))}
+    base = [header for header in cpu_headers(built) if header.startswith(BASE)]
     units = [[header] for header in sorted({*base, *patched, *ENTRY_POINTS})]
     compile_units(built, "base-headers", units, [*built.custom_op_flags, *third_parties(toolchain)])
     return f"{len(units)} headers, without Paddle's macros"

@@ -13,7 +13,7 @@ import cmake_api
 from .. import build, channel, configs, emulation, preflight, tools
 from ..plan import STATE, Plan
 from ..report import Report
-from ..system import Failure, Item, Outcome, emptied, locked, run
+from ..system import Command, Failure, Item, Outcome, emptied, locked, run
 from . import packages, tree
 from .toolchain import Toolchain
 
@@ -23,8 +23,6 @@ PROGRAMS = Path(__file__).parent / "programs"
 @dataclass(frozen=True)
 class StandInBuild:
     plan: Plan
-    package: Path
-    report: Report
 
     @property
     def source(self) -> Path:
@@ -40,9 +38,13 @@ class StandInBuild:
         return next(self.source.parent.glob("build_env/bin/*-conda-linux-gnu-g++"))
 
     @cached_property
+    def project(self) -> cmake_api.Project:
+        return cmake_api.read(self.source / "build")
+
+    @property
     def flags(self) -> list[str]:
         """What the recipe's CMake modules give Paddle's kernels."""
-        return cmake_api.read(self.source / "build").core.arguments
+        return self.project.core.arguments
 
     @property
     def custom_op_flags(self) -> list[str]:
@@ -87,10 +89,10 @@ def run_recipe(plan: Plan, toolchain: Toolchain) -> Iterator[StandInBuild]:
         # The package tests need Paddle. use_package takes their place.
         options = ("--test=skip", "--keep-build", f"--build-string-prefix={channel.REHEARSAL_MARK}")
         try:
-            package = build.make_package(plan, lock, report, *options)
+            build.make_package(plan, lock, report, *options)
         except Failure as error:
             raise Failure(f"{error}\nLog: {report.log}") from None
-        yield StandInBuild(plan, package, report)
+        yield StandInBuild(plan)
 
 
 def install(built: StandInBuild) -> Path:
@@ -104,7 +106,7 @@ def install(built: StandInBuild) -> Path:
 
 
 def use_package(built: StandInBuild, toolchain: Toolchain) -> str:
-    command = [
+    command: Command = [
         *emulation.launcher(built.plan.platform),
         install(built),
         PROGRAMS / "use_stand_in.py",

@@ -14,21 +14,21 @@ namespace {
 // The intrinsics that their arguments' types do not select.
 template <typename T, int kLmul>
 struct Lanes;
-#define DEFINE_LANES(T, bits, lmul)                                                             \
-  template <>                                                                                   \
-  struct Lanes<T, lmul> {                                                                       \
-    INLINE static size_t Count(size_t n) { return __riscv_vsetvl_e##bits##m##lmul(n); }         \
-    INLINE static size_t Most() { return __riscv_vsetvlmax_e##bits##m##lmul(); }                \
-    INLINE static auto Load(const T* x, size_t vl) {                                            \
-      return __riscv_vle##bits##_v_f##bits##m##lmul(x, vl);                                     \
-    }                                                                                           \
-    INLINE static auto LoadOver(vfloat##bits##m##lmul##_t tail, const T* x, size_t vl) {        \
-      return __riscv_vle##bits##_tu(tail, x, vl);                                               \
-    }                                                                                           \
+#define DEFINE_LANES(T, bits, lmul)                                                              \
+  template <>                                                                                    \
+  struct Lanes<T, lmul> {                                                                        \
+    INLINE static size_t Count(size_t n) { return __riscv_vsetvl_e##bits##m##lmul(n); }          \
+    INLINE static size_t Most() { return __riscv_vsetvlmax_e##bits##m##lmul(); }                 \
+    INLINE static auto Load(const T* x, size_t vl) {                                             \
+      return __riscv_vle##bits##_v_f##bits##m##lmul(x, vl);                                      \
+    }                                                                                            \
+    INLINE static auto LoadOver(vfloat##bits##m##lmul##_t tail, const T* x, size_t vl) {         \
+      return __riscv_vle##bits##_tu(tail, x, vl);                                                \
+    }                                                                                            \
     INLINE static auto Fill(T x, size_t vl) { return __riscv_vfmv_v_f_f##bits##m##lmul(x, vl); } \
-    INLINE static void Store(T* out, vfloat##bits##m##lmul##_t v, size_t vl) {                  \
-      __riscv_vse##bits(out, v, vl);                                                            \
-    }                                                                                           \
+    INLINE static void Store(T* out, vfloat##bits##m##lmul##_t v, size_t vl) {                   \
+      __riscv_vse##bits(out, v, vl);                                                             \
+    }                                                                                            \
   };
 DEFINE_LANES(float, 32, 1)
 DEFINE_LANES(float, 32, 2)
@@ -141,7 +141,9 @@ INLINE V SigmoidFromExp(V exp, size_t vl) {
 }
 
 void SigmoidFloat(const float* x, float* out, int64_t n) {
-  const auto f = [](auto v, size_t vl) { return SigmoidFromExp(Exp(__riscv_vfneg(v, vl), vl), vl); };
+  const auto f = [](auto v, size_t vl) {
+    return SigmoidFromExp(Exp(__riscv_vfneg(v, vl), vl), vl);
+  };
   Map<4>(f, out, n, x);
 }
 
@@ -208,8 +210,8 @@ void SoftmaxRows(const T* x, T* out, int64_t rows, int64_t columns) {
   const auto maximum = [](auto v, auto total, size_t vl) { return __riscv_vfredmax(v, total, vl); };
   for (; rows > 0 && columns > 0; --rows, x += columns, out += columns) {
     const T top = Reduce(maximum, x[0], x, columns);
-    Map<8>([=](auto v, size_t vl) { return AtLeast(__riscv_vfsub(v, top, vl), T{-64}, vl); },
-           out, columns, x);
+    Map<8>([=](auto v, size_t vl) { return AtLeast(__riscv_vfsub(v, top, vl), T{-64}, vl); }, out,
+           columns, x);
     kExpKernel(out, out, columns);
     Scale(out, 1 / Sum(out, columns), out, columns);
   }

@@ -29,12 +29,23 @@ struct Operator {
 template <typename T>
 std::vector<Operator<T>> AllKernels() {
   using namespace probe;
-  return {{"exp", Exp<T>},         {"log", Log<T>},           {"sigmoid", Sigmoid<T>},
-          {"tanh", Tanh<T>},       {"relu", Relu<T>},         {"sin", Sin<T>},
-          {"cos", Cos<T>},         {"pow", Pow<T>, 1.7},      {"cube", Pow<T>, 3},
-          {"add", Add<T>},         {"subtract", Subtract<T>}, {"multiply", Multiply<T>},
-          {"divide", Divide<T>},   {"axpy", Axpy<T>, 0.75},   {"scale", Scale<T>, 0.75},
-          {"softmax", Softmax<T>}, {"tensor_pow", ElementwisePow<T>}};
+  return {{"exp", Exp<T>},
+          {"log", Log<T>},
+          {"sigmoid", Sigmoid<T>},
+          {"tanh", Tanh<T>},
+          {"relu", Relu<T>},
+          {"sin", Sin<T>},
+          {"cos", Cos<T>},
+          {"pow", Pow<T>, 1.7},
+          {"cube", Pow<T>, 3},
+          {"add", Add<T>},
+          {"subtract", Subtract<T>},
+          {"multiply", Multiply<T>},
+          {"divide", Divide<T>},
+          {"axpy", Axpy<T>, 0.75},
+          {"scale", Scale<T>, 0.75},
+          {"softmax", Softmax<T>},
+          {"tensor_pow", ElementwisePow<T>}};
 }
 
 template <typename T>
@@ -103,7 +114,8 @@ void CountAll(const std::string& suffix) {
     positive[i] = std::abs(x[i]);
   }
   for (const auto& kernel : AllKernels<T>()) {
-    const bool needs_positive = kernel.name == "log" || kernel.name.find("pow") != std::string::npos;
+    const bool needs_positive =
+        kernel.name == "log" || kernel.name.find("pow") != std::string::npos;
     const T* input = needs_positive ? positive.data() : x.data();
     const int rows = kernel.name == "softmax" ? 16 : 1;
     static const CPUContext context;
@@ -120,5 +132,7 @@ int main(int argc, char** argv) {
     return 0;
   }
   std::puts(funcs::rvv::Active<float>() ? "vector" : "scalar");
-  return Evaluate<float>(argv[1], argv[2], "float32") + Evaluate<double>(argv[1], argv[2], "float64") > 0;
+  return Evaluate<float>(argv[1], argv[2], "float32") +
+             Evaluate<double>(argv[1], argv[2], "float64") >
+         0;
 }

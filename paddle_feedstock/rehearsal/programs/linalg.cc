@@ -72,15 +72,21 @@ void CheckBlas(const std::string& kind) {
       // Paddle passes fresh memory when beta is 0.
       std::vector<T> c(m * n, nan), y(m, nan), solved = right, lower = Random<T>(m * m);
       const int rows = transposed ? k : m, columns = transposed ? m : k;
-      CBlas<T>::GEMM(CblasRowMajor, op, CblasNoTrans, m, n, k, one, a.data(), columns, b.data(), n, zero, c.data(), n);
-      if (!IsProduct(c.data(), a.data(), transposed, b.data(), m, n, k)) wrong.insert(kind + "gemm");
-      CBlas<T>::GEMV(CblasRowMajor, op, rows, columns, one, a.data(), columns, b.data(), 1, zero, y.data(), 1);
-      if (!IsProduct(y.data(), a.data(), transposed, b.data(), m, 1, k)) wrong.insert(kind + "gemv");
+      CBlas<T>::GEMM(CblasRowMajor, op, CblasNoTrans, m, n, k, one, a.data(), columns, b.data(), n,
+                     zero, c.data(), n);
+      if (!IsProduct(c.data(), a.data(), transposed, b.data(), m, n, k))
+        wrong.insert(kind + "gemm");
+      CBlas<T>::GEMV(CblasRowMajor, op, rows, columns, one, a.data(), columns, b.data(), 1, zero,
+                     y.data(), 1);
+      if (!IsProduct(y.data(), a.data(), transposed, b.data(), m, 1, k))
+        wrong.insert(kind + "gemv");
       for (int i = 0; i < m * m; ++i) {
         if (i % m >= i / m) lower[i] = i % m == i / m ? T(1. * m) : zero;
       }
-      CBlas<T>::TRSM(CblasRowMajor, CblasLeft, CblasLower, op, CblasNonUnit, m, n, one, lower.data(), m, solved.data(), n);
-      if (!IsProduct(right.data(), lower.data(), transposed, solved.data(), m, n, m)) wrong.insert(kind + "trsm");
+      CBlas<T>::TRSM(CblasRowMajor, CblasLeft, CblasLower, op, CblasNonUnit, m, n, one,
+                     lower.data(), m, solved.data(), n);
+      if (!IsProduct(right.data(), lower.data(), transposed, solved.data(), m, n, m))
+        wrong.insert(kind + "trsm");
     }
   }
 }
@@ -94,13 +100,15 @@ struct Svd {
   void operator()(std::vector<double> a) {
     char job = 'S';
     int size = work.size(), info;
-    phi::dynload::dgesdd_(&job, &n, &n, a.data(), &n, s.data(), u.data(), &n, vt.data(), &n, work.data(), &size, integers.data(), &info);
+    phi::dynload::dgesdd_(&job, &n, &n, a.data(), &n, s.data(), u.data(), &n, vt.data(), &n,
+                          work.data(), &size, integers.data(), &info);
   }
 };
 
 void CheckLapack() {
   void* library = phi::dynload::GetLAPACKDsoHandle();
-#define FIND(name) if (!dlsym(library, #name)) wrong.insert("missing " #name)
+#define FIND(name) \
+  if (!dlsym(library, #name)) wrong.insert("missing " #name)
   LAPACK_ROUTINE_EACH(FIND);
 
   int n = 40, m = 50, one = 1, info;
@@ -115,7 +123,8 @@ void CheckLapack() {
   std::vector<double> factored = tall, b(m, 1), work(4096);
   char plain = 'N';
   int size = work.size();
-  phi::dynload::dgels_(&plain, &m, &n, &one, factored.data(), &m, b.data(), &m, work.data(), &size, &info);
+  phi::dynload::dgels_(&plain, &m, &n, &one, factored.data(), &m, b.data(), &m, work.data(), &size,
+                       &info);
   for (int i = 0; i < n * n; ++i) {
     double difference = 0;
     for (int l = 0, p = i / n, q = i % n; l < m; ++l) {
@@ -132,7 +141,8 @@ int main(int argc, char** argv) {
     constexpr int n = 256;
     auto a = Random<float>(n * n), c = a;
     Count("sgemm", [&] {
-      CBlas<float>::GEMM(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1.f, a.data(), n, a.data(), n, 0.f, c.data(), n);
+      CBlas<float>::GEMM(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1.f, a.data(), n,
+                         a.data(), n, 0.f, c.data(), n);
     });
     return 0;
   }

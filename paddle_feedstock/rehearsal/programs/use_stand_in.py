@@ -20,8 +20,8 @@ def main() -> None:
 
     import numpy as np
 
-    matrix = np.reshape(values, (rows, columns))
-    q_matrix = np.reshape(q, (rows, columns))
+    matrix = np.array(values).reshape(rows, columns)
+    q_matrix = np.array(q).reshape(rows, columns)
     assert np.allclose(q_matrix @ np.reshape(r, (columns, columns)), matrix)
     assert np.allclose(q_matrix.T @ q_matrix, np.eye(columns))
     assert np.allclose(singular, np.linalg.svd(matrix, compute_uv=False))

@@ -39,8 +39,6 @@ endif()
 # Too late to stop anything that third_party has done.
 if(WITH_LOONGARCH)
   add_definitions(-DPADDLE_WITH_LOONGARCH)
-endif()
-if(WITH_LOONGARCH OR SLEEF_OFF_TOO_LATE)
   set(WITH_SLEEF OFF)
 endif()
 if(ON_INFER OR NOT DEFINED ENV{PADDLE_VERSION})
