@@ -109,9 +109,6 @@ def refuse_impossible(options: argparse.Namespace, platform: str) -> None:
             options.rehearse and (other_tool or own_inputs)
         ),
         "--debug sets up rattler-build's environments. Drop --tool.": options.debug and other_tool,
-        "boa's conda-build 24.5 is older than the cross toolchains. Use another --tool.": (
-            options.tool == "boa" and platform != tools.NATIVE
-        ),
         "the recipe's one output is paddlepaddle. Drop --output-id.": (
             not fnmatch("paddlepaddle", options.output_id.split("-")[0])
         ),

@@ -1,11 +1,14 @@
 """Build with conda-build or boa, from a meta.yaml derived from the rendered v1 recipe."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+
+import patching
 
 from . import sources, tools
 from .plan import Plan
@@ -73,15 +76,24 @@ def write_recipe(plan: Plan, folder: Path) -> Path:
     shutil.copytree(
         plan.recipe_folder, folder, ignore=shutil.ignore_patterns("*.yaml", "__pycache__")
     )
-    # conda-build runs the file of this name.
-    shutil.copy(plan.recipe_folder / recipe["build"]["script"]["file"], folder / "build.sh")
+    # conda-build guesses a patch's level, and guesses 0 for one that only adds files.
+    for patch in (folder / name for entry in recipe["source"] for name in entry.get("patches", [])):
+        text = re.sub(r"(?m)^(--- |\+\+\+ )[ab]/", r"\1", patching.read(patch))
+        patch.write_text(text, encoding="utf-8")
+    about = renamed(recipe["about"], ABOUT_KEYS)
+    script = (folder / recipe["build"]["script"]["file"]).read_text(encoding="utf-8")
+    # conda-build takes no patterns for licence files, so the script gathers what they match.
+    if patterns := [name for name in about.get("license_file", []) if "*" in name]:
+        script += f'\ncd "$SRC_DIR"\nmkdir matched\ncp -r --parents {" ".join(patterns)} matched\n'
+        about["license_file"] = [*(n for n in about["license_file"] if "*" not in n), "matched/"]
+    (folder / "build.sh").write_text(script, encoding="utf-8")
     meta = {
         "package": recipe["package"],
         "source": source_section(plan),
         "build": build_section(recipe["build"]),
         "requirements": renamed(recipe["requirements"], {"run_constraints": "run_constrained"}),
         "test": test_section(recipe["tests"]),
-        "about": renamed(recipe["about"], ABOUT_KEYS),
+        "about": about,
         "extra": recipe.get("extra", {}),
     }
     variant = {**plan.variant, "target_platform": plan.platform}

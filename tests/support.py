@@ -186,7 +186,7 @@ class Toy:
             },
             "requirements": requirements or {},
             "tests": [{"script": test or 'grep hello "$PREFIX/greeting"'}],
-            "about": {"summary": "A toy"},
+            "about": {"license_file": ["greet*"]},
         }
         (self.root / "recipe/recipe.yaml").write_text(json.dumps(recipe, indent=2))
 

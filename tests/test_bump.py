@@ -146,6 +146,7 @@ def test_recipes_with_crlf_and_blank_lines_keep_their_form(checkout, upstream, s
     assert contents(checkout).keys() == before.keys()
 
 
+@pytest.mark.heavy
 def test_a_failure_at_any_step_changes_nothing(checkout, upstream, small_wheels):
     (checkout / "recipe/patches/0199-stale.patch").write_text(STALE_PATCH)
     before = contents(checkout)
@@ -154,11 +155,16 @@ def test_a_failure_at_any_step_changes_nothing(checkout, upstream, small_wheels)
         assert_fails(upstream.bump(version, **small_wheels), *reasons, "Nothing was changed")
         assert contents(checkout) == before
 
-    assert_refused("9.9.9", "cannot read the tag v9.9.9")
     assert_refused("3.2.0", "third_party/zlib is no submodule")
     assert_refused("3.3.0", "applies  0002-", "FAILS    0199-stale.patch")
     (upstream.folder / DLPACK).unlink()
     assert_refused("3.3.0", DLPACK, "HTTP 404")
+
+
+def test_a_release_that_does_not_exist_changes_nothing(checkout, upstream):
+    before = contents(checkout)
+    assert_fails(upstream.bump("9.9.9"), "cannot read the tag v9.9.9", "Nothing was changed")
+    assert contents(checkout) == before
 
 
 def test_a_byte_order_mark_is_named(checkout):

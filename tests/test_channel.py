@@ -3,6 +3,8 @@
 import os
 import re
 
+import pytest
+
 from paddle_feedstock import tools
 from support import assert_succeeds, feedstock, hosting, output_of
 
@@ -31,6 +33,7 @@ def test_conda_installs_it_over_http(channel, tmp_path):
     assert_computes(prefix)
 
 
+@pytest.mark.heavy
 def test_micromamba_installs_it_from_the_folder(channel, tmp_path):
     micromamba, prefix = tools.program("test", "micromamba"), tmp_path / "environment"
     output_of(
@@ -43,6 +46,7 @@ def test_micromamba_installs_it_from_the_folder(channel, tmp_path):
     assert_computes(prefix)
 
 
+@pytest.mark.heavy
 def test_the_finished_package_passes_the_audit(channel):
     (package,) = channel.glob("linux-64/paddlepaddle-*-repack_py313*.conda")
     assert_succeeds(feedstock("audit", package), "audit: passed")

@@ -44,7 +44,7 @@ def test_a_platform_means_its_newest_python():
         ("linux_64 --rehearse", "--rehearse is for linux_riscv64"),
         ("linux_riscv64 --rehearse --python 3.13", "Drop the other options"),
         ("linux_64 --debug --tool conda-build", "Drop --tool"),
-        ("linux_riscv64 --tool boa", "Use another --tool"),
+        ("linux_riscv64 --rehearse --tool boa", "brings its own Python, sources and tool"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_written(arguments, reason, tmp_path, own_cache):

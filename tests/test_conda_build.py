@@ -6,7 +6,7 @@ import re
 import pytest
 from rattler.package_streaming import extract
 
-from paddle_feedstock import conda_build, configs, tools
+from paddle_feedstock import conda_build, configs, official, tools
 from paddle_feedstock.plan import Plan
 from paddle_feedstock.system import Failure
 from support import assert_fails, assert_succeeds, build_locally, isolated, output_of
@@ -48,14 +48,19 @@ def test_a_patched_tarball_builds_with_no_channel_but_the_configs(toy, own_cache
     (tmp_path / ".condarc").write_text("channels:\n  - defaults\n")
     patch = "--- a/greeting\n+++ b/greeting\n@@ -1 +1 @@\n-hello\n+patched\n"
     (toy.root / "recipe/trial.patch").write_text(patch)
+    addition = "--- /dev/null\n+++ b/new/file\n@@ -0,0 +1 @@\n+added\n"
+    (toy.root / "recipe/addition.patch").write_text(addition)
+    patches = ["trial.patch", "addition.patch"]
     offline = {"prefix": isolated(), "env": {"HOME": tmp_path}}
-    toy.write_recipe(patches=["trial.patch"])
+    toy.write_recipe(patches=patches)
     assert_succeeds(toy.build("--check"))
     assert_fails(toy.build("--tool", tool, **offline), "the test stage failed")
     assert toy.published() == {}
-    toy.write_recipe(patches=["trial.patch"], test='grep patched "$PREFIX/greeting"')
+    toy.write_recipe("test -f new/file", patches=patches, test='grep patched "$PREFIX/greeting"')
     assert_succeeds(toy.build("--tool", tool, **offline))
-    assert list(toy.published()) == ["paddlepaddle-1.0-py313.conda"]
+    (name,) = toy.published()
+    extract(toy.output / "linux-64" / name, tmp_path / "package")
+    assert list(tmp_path.glob("package/info/licenses/**/greeting"))
 
 
 def summary(channel, folder):
@@ -63,9 +68,12 @@ def summary(channel, folder):
     extract(package, folder)
     paths = json.loads((folder / "info/paths.json").read_text())["paths"]
     depends = json.loads((folder / "info/index.json").read_text())["depends"]
-    # Only rattler-build installs the tests, and each tool words the entry point in its own way.
-    files = {p["_path"]: p["sha256"] for p in paths if "/test-files/" not in p["_path"]}
-    assert files.pop("bin/fleetrun")
+    # Only rattler-build installs the tests, and each tool writes two small files in its own way.
+    files = {
+        path["_path"]: path["_path"].endswith(("bin/fleetrun", "/INSTALLER")) or path["sha256"]
+        for path in paths
+        if "/test-files/" not in path["_path"]
+    }
     return package.name, sorted(spec.split()[0] for spec in depends), files
 
 
@@ -73,7 +81,8 @@ def summary(channel, folder):
 @pytest.mark.parametrize("tool", ["conda-build", "boa"])
 def test_the_repack_is_the_same_with_each_tool(channel, tmp_path, tool):
     output = tmp_path / "output"
-    result = build_locally("linux_64", "--from-wheel", "--tool", tool, "--output-dir", output)
+    options = ("--tool", tool, "--output-dir", output, "--sources", official.wheel().parents[1])
+    result = build_locally("linux_64", "--from-wheel", *options)
     assert_succeeds(result, "audit: passed")
     assert re.search(r"\d+ passed", result.stdout)
     assert summary(output, tmp_path / "theirs") == summary(channel, tmp_path / "ours")

@@ -1,9 +1,12 @@
 """The driver installs its own tools, once, however the first attempt ends."""
 
+import pytest
+
 from paddle_feedstock import tools
 from support import assert_fails, assert_succeeds, isolated, wait_for
 
 
+@pytest.mark.heavy
 def test_a_killed_install_heals(toy, tmp_path):
     cache = toy.env["PADDLE_FEEDSTOCK_CACHE"] = tmp_path / "new cache"
     for group, half_written in (
