@@ -71,22 +71,27 @@ def test_section(tests: list[dict[str, Any]]) -> dict[str, list[str]]:
     return section
 
 
+def copy_files(plan: Plan, folder: Path) -> None:
+    """conda-build reads the top folder. The build script reads v1/, an unchanged copy."""
+    for target, left_out in ((folder, ["*.yaml"]), (folder / "v1", [])):
+        ignore = shutil.ignore_patterns("__pycache__", *left_out)
+        shutil.copytree(plan.recipe_folder, target, ignore=ignore)
+    # conda-build guesses a patch's level, and guesses 0 for one that only adds files.
+    for name in (name for entry in plan.rendered["source"] for name in entry.get("patches", [])):
+        text = re.sub(r"(?m)^(--- |\+\+\+ )[ab]/", r"\1", patching.read(folder / name))
+        (folder / name).write_text(text, encoding="utf-8")
+
+
 def write_recipe(plan: Plan, folder: Path) -> Path:
     recipe = plan.rendered
-    shutil.copytree(
-        plan.recipe_folder, folder, ignore=shutil.ignore_patterns("*.yaml", "__pycache__")
-    )
-    # conda-build guesses a patch's level, and guesses 0 for one that only adds files.
-    for patch in (folder / name for entry in recipe["source"] for name in entry.get("patches", [])):
-        text = re.sub(r"(?m)^(--- |\+\+\+ )[ab]/", r"\1", patching.read(patch))
-        patch.write_text(text, encoding="utf-8")
+    copy_files(plan, folder)
+    script = ['RECIPE_DIR+="/v1"', f'source "$RECIPE_DIR/{recipe["build"]["script"]["file"]}"']
     about = renamed(recipe["about"], ABOUT_KEYS)
-    script = (folder / recipe["build"]["script"]["file"]).read_text(encoding="utf-8")
     # conda-build takes no patterns for licence files, so the script gathers what they match.
     if patterns := [name for name in about.get("license_file", []) if "*" in name]:
-        script += f'\ncd "$SRC_DIR"\nmkdir matched\ncp -r --parents {" ".join(patterns)} matched\n'
-        about["license_file"] = [*(n for n in about["license_file"] if "*" not in n), "matched/"]
-    (folder / "build.sh").write_text(script, encoding="utf-8")
+        script += ['cd "$SRC_DIR"', "mkdir found", f"cp -r --parents {' '.join(patterns)} found"]
+        about["license_file"] = [*(n for n in about["license_file"] if "*" not in n), "found/"]
+    (folder / "build.sh").write_text("\n".join([*script, ""]), encoding="utf-8")
     meta = {
         "package": recipe["package"],
         "source": source_section(plan),

@@ -56,6 +56,8 @@ class Report:
         self.facts: list[str] = []
         self.results: list[str] = []
         self.error: list[str] = []
+        # How many more lines belong to the error.
+        self.room = 0
         self.last_lines: deque[str] = deque(maxlen=ERROR_LINES)
         self.script_failed = False
         self.error_source = self.current_source = self.log.name
@@ -91,18 +93,18 @@ class Report:
         """Keep the first error and what follows it. A sub-build's own log beats make's summary."""
         self.script_failed |= bool(SCRIPT_FAILED.search(line))
         if self.script_failed or line.startswith("Traceback"):
+            self.room = 0
             return
         if line[:1].strip():
             self.last_lines.append(line)
         if hidden := HIDDEN_LOG.match(line):
-            self.current_source = hidden[1]
+            self.current_source, self.room = hidden[1], 0
         is_better = self.error_source == self.log.name != self.current_source
         if ERROR.search(line) and (not self.error or is_better):
-            self.error, self.error_source = [line], self.current_source
-        elif (
-            0 < len(self.error) < ERROR_LINES and line and self.error_source == self.current_source
-        ):
+            self.error, self.error_source, self.room = [], self.current_source, ERROR_LINES
+        if line and self.room:
             self.error.append(line)
+            self.room -= 1
 
     def diagnosis(self) -> str:
         text = "\n".join(self.error or self.last_lines)

@@ -56,7 +56,8 @@ def test_a_patched_tarball_builds_with_no_channel_but_the_configs(toy, own_cache
     assert_succeeds(toy.build("--check"))
     assert_fails(toy.build("--tool", tool, **offline), "the test stage failed")
     assert toy.published() == {}
-    toy.write_recipe("test -f new/file", patches=patches, test='grep patched "$PREFIX/greeting"')
+    script = 'test -f new/file; test -f "$RECIPE_DIR/recipe.yaml"'
+    toy.write_recipe(script, patches=patches, test='grep patched "$PREFIX/greeting"')
     assert_succeeds(toy.build("--tool", tool, **offline))
     (name,) = toy.published()
     extract(toy.output / "linux-64" / name, tmp_path / "package")
