@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping
@@ -50,8 +49,14 @@ def follow(command: Command, env: Mapping[str, str], lock: int, report: Report) 
             encoding="utf-8",
             errors="replace",
             start_new_session=True,
-            # If this process is killed, the next run still waits for the compilers to end.
+            # The next run waits until the last compiler has ended.
             pass_fds=[lock],
+        )
+        # Its input closes however this process ends, so that even kill -9 stops the build.
+        reaper = subprocess.Popen(
+            ["sh", "-c", 'read -r _; kill -s KILL -- "-$0" 2> /dev/null', str(process.pid)],
+            stdin=subprocess.PIPE,
+            start_new_session=True,
         )
 
         def watch_memory() -> None:
@@ -66,8 +71,7 @@ def follow(command: Command, env: Mapping[str, str], lock: int, report: Report) 
             process.wait()
         finally:
             finished.set()
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            reaper.communicate()
             process.wait()
     if process.returncode:
         raise Failure(report.diagnosis())

@@ -76,7 +76,9 @@ def test_a_riscv64_build_resumes_after_a_kill_and_feeds_another_machine(stand_in
         finished = interrupt(stand_in, first, signal.SIGKILL, "linux_riscv64", **storage)
         result = stand_in.build(first, "linux_riscv64", **storage)
         assert_succeeds(result, "CONDA_SUBDIR=linux-riscv64 conda install", "headers: passed")
-        assert cache_counts(first)[0] >= 0.95 * finished
+        hits, _, misses = cache_counts(first)
+        assert hits >= 0.95 * finished
+        assert misses > 0, "the killed build ran on"
         assert "QR and SVD on riscv64" in max(first.glob("logs/*.log")).read_text()
         assert len(list(first.glob("linux-riscv64/paddlepaddle-*-vector_*.conda"))) == 1
 

@@ -6,6 +6,7 @@ endforeach()
 
 add_library(phi_core SHARED stand_in/linalg.cc ${fillers})
 target_link_libraries(phi_core cblas)
+target_compile_definitions(phi_core PUBLIC PHI_INNER)
 add_dependencies(phi_core third_party)
 
 # Built for the target, then run by its path, out of CMAKE_CROSSCOMPILING_EMULATOR's reach.
