@@ -6,4 +6,4 @@ import sys
 if __name__ == "__main__":
     from paddle_feedstock.cli import main
 
-    sys.exit(main(["build", *sys.argv[1:]]))
+    main(["build", *sys.argv[1:]])

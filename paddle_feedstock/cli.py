@@ -6,8 +6,10 @@ import re
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import NoReturn
 
 from . import FEEDSTOCK, IS_CHECKOUT, configs, tools
 from .system import Failure, UsageError, explain, say
@@ -180,15 +182,19 @@ def other_command(options: argparse.Namespace) -> None:
             bench.bench(options.suite, options.json)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
     options = make_parser().parse_args(arguments)
     # CI ends a job with SIGTERM, and a closed terminal sends SIGHUP unless nohup ignores it.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
+    status = 0
     try:
         (build_command if options.command == "build" else other_command)(options)
     except (Failure, OSError, KeyboardInterrupt) as error:
         print(f"error: {explain(error)}", file=sys.stderr)
-        return error.status if isinstance(error, Failure) else 1
-    return 0
+        status = error.status if isinstance(error, Failure) else 1
+    # py-rattler's threads can crash Python while it shuts down, which would replace the status.
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)

@@ -123,6 +123,7 @@ def test_clean_removes_the_build_state_and_nothing_else(toy, tmp_path):
     assert contents(tmp_path) == {name: before[name] for name in kept}
 
 
+@pytest.mark.heavy
 def test_clean_waits_for_a_running_build(toy, tmp_path):
     toy.write_recipe(script=hold(tmp_path / "go"))
     with toy.start() as build:

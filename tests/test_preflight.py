@@ -79,6 +79,7 @@ def test_distcc_hosts_without_distcc_are_reported(toy):
     assert_fails(result, "distcc is not on PATH")
 
 
+@pytest.mark.heavy
 def test_the_launcher_runs_riscv64_programs():
     launcher = emulation.launcher("linux-riscv64")
     assert emulation.can_run("riscv64", launcher)
