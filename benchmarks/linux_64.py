@@ -48,7 +48,7 @@ def install_repack(prefix: Path) -> Path:
 
 def install_wheel_beside_numpy(prefix: Path) -> Path:
     tools.create_environment(prefix, [f"python={official.plan().python_version}", "numpy", "pip"])
-    run([prefix / "bin/python", "-m", "pip", "install", official.wheel()])
+    run([prefix / "bin/python", "-I", "-m", "pip", "install", official.wheel()])
     return prefix / "bin/python"
 
 

@@ -14,4 +14,7 @@ def ours(channel, tmp_path_factory):
 @pytest.fixture(scope="session")
 def wheel():
     """The Python of a plain venv with the official wheel."""
-    return official.venv_python()
+    with pytest.MonkeyPatch.context() as patch:
+        # pip would take the test runner's libraries for the venv's own.
+        patch.delenv("PYTHONPATH", raising=False)
+        return official.venv_python()

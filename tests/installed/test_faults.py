@@ -11,6 +11,7 @@ from paddle_feedstock import RECIPE, debian, tools
 from support import isolated, output_of, run
 
 
+@pytest.mark.heavy
 def test_the_wheel_fails_the_tests_of_each_fix(wheel, tmp_path):
     pytest_only = tmp_path / "libraries"
     pytest_only.mkdir()

@@ -16,6 +16,7 @@ def test_train_save_export_and_predict_with_a_read_only_home(ours, tmp_path):
     complete(ours, "train.py", prefix=ORDINARY_USER, env=env, cwd=tmp_path)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("writer", "reader"), [("wheel", "ours"), ("ours", "wheel")])
 def test_files_pass_between_the_wheel_and_the_package(writer, reader, request, tmp_path):
     complete(request.getfixturevalue(writer), "saved_files.py", "save", cwd=tmp_path)
