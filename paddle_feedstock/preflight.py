@@ -85,7 +85,13 @@ def check_resources(plan: Plan) -> list[str]:
 
 
 def check_distcc(plan: Plan) -> list[str]:
-    if os.environ.get("DISTCC_HOSTS") and not plan.from_wheel and not shutil.which("distcc"):
+    if plan.from_wheel or not os.environ.get("DISTCC_HOSTS"):
+        return []
+    if not plan.ccache:
+        return [
+            "DISTCC_HOSTS is set, but only ccache calls distcc.\nDrop --no-ccache, or unset it."
+        ]
+    if not shutil.which("distcc"):
         return [
             "DISTCC_HOSTS is set, but distcc is not on PATH.\nInstall it, or unset the variable."
         ]

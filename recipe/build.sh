@@ -1,4 +1,5 @@
 #!/bin/bash
+# shellcheck disable=SC2153,SC2154  # The build tool sets these variables.
 set -euo pipefail
 
 scripts="${RECIPE_DIR}/scripts"

@@ -77,6 +77,8 @@ def test_a_shortage_can_be_made_a_warning(toy):
 def test_distcc_hosts_without_distcc_are_reported(toy):
     result = toy.build("--check", env={"DISTCC_HOSTS": "localhost", "PATH": ""})
     assert_fails(result, "distcc is not on PATH")
+    result = toy.build("--check", "--no-ccache", env={"DISTCC_HOSTS": "localhost"})
+    assert_fails(result, "Drop --no-ccache")
 
 
 @pytest.mark.heavy
