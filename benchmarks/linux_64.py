@@ -54,7 +54,8 @@ def install_wheel_beside_numpy(prefix: Path) -> Path:
 
 @contextmanager
 def contender(python: Path, threads: int | None, folder: Path) -> Iterator[Timer]:
-    unwanted = (*THREAD_VARIABLES, "PYTHONPATH")
+    # conda compiles bytecode as it installs, and the driver's installer does not.
+    unwanted = (*THREAD_VARIABLES, "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
     env = {name: value for name, value in os.environ.items() if name not in unwanted}
     env |= dict.fromkeys(THREAD_VARIABLES if threads else (), str(threads))
     pipe = subprocess.PIPE
