@@ -21,7 +21,9 @@ OTHER_CASES = (
     *("training step", "predictor run", "import paddle"),
 )
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-TURNS = 7
+TURNS = 5
+# Noise decides a race within this ratio, so it gets more turns.
+CLOSE_RATIO, CLOSE_TURNS = 1.5, 15
 # A contender with this much time on the clock takes no further turn at a case.
 ENOUGH_SECONDS = 10
 # Idle OpenMP threads spin for 0.2 s, which would slow the next contender.
@@ -85,7 +87,9 @@ def contender(python: Path, threads: int | None, folder: Path) -> Iterator[Timer
 def race(case: str, timers: Sequence[Timer]) -> list[float]:
     """Contenders take turns, so that a busy moment cannot favour one."""
     samples: list[list[float]] = [[] for _ in timers]
-    for _ in range(TURNS):
+    for turn in range(CLOSE_TURNS):
+        if turn >= TURNS and min(samples[0]) > CLOSE_RATIO * min(samples[1]):
+            break
         for timer, times in zip(timers, samples, strict=True):
             if sum(times) < ENOUGH_SECONDS:
                 times.append(timer(case))

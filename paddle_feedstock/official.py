@@ -56,6 +56,7 @@ def venv_python() -> Path:
         base = tools.environment("python", [f"python={plan().python_version}"])
         say("Installing the official wheel into a venv, once")
         run([base / "bin/python", "-m", "venv", venv])
-        run([venv / "bin/python", "-m", "pip", "install", wheel()])
+        # Without -I, pip would take what is on PYTHONPATH for the venv's own.
+        run([venv / "bin/python", "-I", "-m", "pip", "install", wheel()])
 
     return once("official-venv", sources.listed(plan()), install) / "bin/python"

@@ -14,7 +14,4 @@ def ours(channel, tmp_path_factory):
 @pytest.fixture(scope="session")
 def wheel():
     """The Python of a plain venv with the official wheel."""
-    with pytest.MonkeyPatch.context() as patch:
-        # pip would take the test runner's libraries for the venv's own.
-        patch.delenv("PYTHONPATH", raising=False)
-        return official.venv_python()
+    return official.venv_python()
