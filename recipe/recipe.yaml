@@ -149,7 +149,7 @@ requirements:
     - liblapack
     # For the vendored protobuf, which would otherwise look on the build machine.
     - zlib
-    - if: paddle_math == "vector"
+    - if: not ("scalar" in paddle_math)
       then: sleef >=3.6.1
     # Paddle's code generators.
     - jinja2

@@ -62,16 +62,16 @@ def on_all_cores(function: Callable[[Item], Outcome], items: Iterable[Item]) -> 
 
 
 def make_plan(config: str, output: Path, toolchain: Toolchain, scalar: bool = False) -> Plan:
-    overrides = {}
+    # This leads the build string, which so tells the package from Paddle.
+    overrides = {"paddle_math": f"{channel.REHEARSAL_MARK}_{'scalar' if scalar else 'vector'}"}
     if config == "linux_riscv64":
         channels = f"{packages.stand_in_channel(toolchain)},conda-forge"
-        overrides = {"channel_sources": channels, "c_stdlib_version": toolchain.glibc}
+        overrides |= {"channel_sources": channels, "c_stdlib_version": toolchain.glibc}
     folder = output / STATE / channel.REHEARSAL_MARK
     # An empty sources folder, so that nothing is ever downloaded.
     return Plan(
         configs.find(config),
         folder,
-        scalar=scalar,
         sources=str(folder / "none"),
         overrides=overrides,
     )
@@ -87,7 +87,7 @@ def run_recipe(plan: Plan, toolchain: Toolchain) -> Iterator[StandInBuild]:
         emptied(plan.work)
         tree.seed_source_cache(plan, toolchain)
         # The package tests need Paddle. use_package takes their place.
-        options = ("--test=skip", "--keep-build", f"--build-string-prefix={channel.REHEARSAL_MARK}")
+        options = ("--test=skip", "--keep-build")
         try:
             build.make_package(plan, lock, report, *options)
         except Failure as error:

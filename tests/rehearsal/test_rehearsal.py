@@ -17,14 +17,15 @@ def test_the_rehearsal_proves_every_check(rehearsal):
     assert all(name in uncovered for name in ("conda-forge's", "cross-python", "Python 3.14"))
 
 
-def test_the_stand_in_cannot_be_taken_for_paddle(rehearsal, riscv, tmp_path):
+def test_the_stand_in_cannot_be_taken_for_paddle(rehearsal, built, tmp_path):
     output, _ = rehearsal
     assert [path.name for path in output.iterdir()] == [".paddle-feedstock"]
-    (package,) = riscv.plan.work.glob("linux-riscv64/*.conda")
-    assert "rehearsal" in package.name
-    with pytest.raises(Failure, match="not Paddle"):
-        channel.publish(package, tmp_path)
-    assert_succeeds(feedstock("audit", package), "audit: passed")
+    for build in built.values():
+        (package,) = build.plan.work.glob("linux-*/*.conda")
+        assert "-rehearsal_vector_" in package.name
+        with pytest.raises(Failure, match="not Paddle"):
+            channel.publish(package, tmp_path)
+        assert_succeeds(feedstock("audit", package), "audit: passed")
 
 
 def test_the_package_tests_catch_a_wrong_blas_and_name_a_cure_that_works(riscv, toolchain):
