@@ -6,7 +6,7 @@ from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.bench import Result
 from paddle_feedstock.rehearsal import recipe_run, toolchain
 from paddle_feedstock.rehearsal.execution import build_program, vector_objects
-from paddle_feedstock.system import Command, emptied, say
+from paddle_feedstock.system import Command, emptied, on_all_cores, say
 
 from . import chart
 from .instructions import Count, count
@@ -57,7 +57,7 @@ def measure() -> list[Result]:
         cpu, blas, program, *arguments = runs[name]
         return count(tools.emulator(cpu, blas), folder / program, *arguments)
 
-    counts = dict(zip(runs, recipe_run.on_all_cores(run, runs), strict=True))
+    counts = dict(zip(runs, on_all_cores(run, runs), strict=True))
     scalar, sleef, no_vectors = counts["scalar"], counts["sleef"], counts["no V"]
     names = [name for name in scalar if not name.startswith("tensor_pow")]
     widths = {"128": counts["VLEN 128"], "512": counts["VLEN 512"]}

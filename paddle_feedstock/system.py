@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -60,10 +60,16 @@ def run(command: Command, cwd: Path | None = None, env: Mapping[str, str] | None
     return result.stdout
 
 
-def in_parallel(function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+def in_parallel(
+    function: Callable[[Item], Outcome], items: Collection[Item], threads: int | None = None
+) -> list[Outcome]:
     """Unlike an executor's threads, these do not make Ctrl-C wait for a download."""
-    with ThreadPool(len(items) or 1) as pool:
-        return pool.map(function, items)
+    with ThreadPool(threads or len(items) or 1) as pool:
+        return pool.map(function, items, chunksize=1)
+
+
+def on_all_cores(function: Callable[[Item], Outcome], items: Collection[Item]) -> list[Outcome]:
+    return in_parallel(function, items, len(os.sched_getaffinity(0)))
 
 
 def sha256(path: Path) -> str:

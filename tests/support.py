@@ -125,6 +125,10 @@ def replace_in(file, old, new):
     file.write_text(text.replace(old, new))
 
 
+def last_report(output):
+    return max(output.glob("logs/*.md"), key=lambda path: path.stat().st_mtime).read_text()
+
+
 def contents(folder):
     files = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
     return {str(path.relative_to(folder)): path.read_bytes() for path in files if path.is_file()}
@@ -212,4 +216,4 @@ class Toy:
         return files
 
     def last_report(self):
-        return max(self.output.glob("logs/*.md"), key=lambda path: path.stat().st_mtime).read_text()
+        return last_report(self.output)

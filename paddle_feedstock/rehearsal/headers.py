@@ -6,8 +6,8 @@ from pathlib import Path
 import patching
 
 from .. import RECIPE, official
-from ..system import Failure, emptied
-from .recipe_run import StandInBuild, on_all_cores
+from ..system import Failure, emptied, on_all_cores
+from .recipe_run import StandInBuild
 from .toolchain import Toolchain
 
 GROUPS = 8

@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from .. import official
-from ..system import Failure, emptied, run
+from ..system import Failure, emptied, on_all_cores, run
 from .execution import build_program, vector_objects
-from .recipe_run import PROGRAMS, StandInBuild, on_all_cores
+from .recipe_run import PROGRAMS, StandInBuild
 from .toolchain import CPUS, Toolchain
 
 # The most ULP from the exact result and from the official wheel's. docs/riscv64.md lists these.

@@ -1,11 +1,9 @@
 """rattler-build runs the unchanged recipe on the stand-in tree, and the result is used."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import cmake_api
@@ -13,7 +11,7 @@ import cmake_api
 from .. import build, channel, configs, emulation, preflight, tools
 from ..plan import STATE, Plan
 from ..report import Report
-from ..system import Command, Failure, Item, Outcome, emptied, locked, run
+from ..system import Command, Failure, emptied, locked, run
 from . import packages, tree
 from .toolchain import Toolchain
 
@@ -54,11 +52,6 @@ class StandInBuild:
 
     def compile(self, *arguments: str | Path) -> str:
         return run([self.compiler, *arguments], cwd=self.source)
-
-
-def on_all_cores(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    with ThreadPool(len(os.sched_getaffinity(0))) as pool:
-        return pool.map(function, items, chunksize=1)
 
 
 def make_plan(config: str, output: Path, toolchain: Toolchain, scalar: bool = False) -> Plan:

@@ -3,7 +3,7 @@
 import shutil
 
 import cmake_api
-from paddle_feedstock import RECIPE, emulation
+from paddle_feedstock import RECIPE, emulation, tools
 from support import output_of, replace_in, run
 
 STOPS = {
@@ -31,16 +31,18 @@ class Attempt:
 
     def revert(self, number):
         (patch,) = RECIPE.glob(f"patches/{number}-*.patch")
-        output_of("patch", "--reverse", "-p1", "--input", patch, cwd=self.source)
+        output_of(
+            tools.program("build", "patch"), "--reverse", "-p1", "--input", patch, cwd=self.source
+        )
 
-    def run(self, until, emulated=True, **env):
+    def run(self, until, **env):
         head, stop, _ = (self.recipe / "build.sh").read_text().partition(STOPS[until])
         assert stop
         (self.recipe / "build.sh").write_text(head)
         settings = {"SRC_DIR": self.source, "RECIPE_DIR": self.recipe, **env}
         script = 'source build_env.sh && exec env "$@" bash "$0"'
         return run(
-            *(emulation.launcher(self.built.plan.platform) if emulated else []),
+            *emulation.launcher(self.built.plan.platform),
             *("bash", "-c", script, self.recipe / "build.sh"),
             *(f"{name}={value}" for name, value in settings.items()),
             cwd=self.source,

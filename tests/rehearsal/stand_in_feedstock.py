@@ -8,7 +8,7 @@ import tarfile
 from paddle_feedstock import sources
 from paddle_feedstock.rehearsal import recipe_run, tree
 from paddle_feedstock.system import sha256
-from support import copy_feedstock, replace_in, run, started
+from support import copy_feedstock, last_report, replace_in, run, started
 
 TESTS = """tests:
   - files: {recipe: [tests/]}
@@ -47,10 +47,6 @@ class StandInFeedstock:
 
     def start(self, output, *arguments, **env):
         return started(*self.command(output, *arguments), env={"PADDLE_GATE": "warn", **env})
-
-
-def last_report(output):
-    return max(output.glob("logs/*.md"), key=lambda path: path.stat().st_mtime).read_text()
 
 
 def cache_counts(output):

@@ -8,11 +8,11 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from stand_in_feedstock import StandInFeedstock, cache_counts, last_report
+from stand_in_feedstock import StandInFeedstock, cache_counts
 
 from paddle_feedstock import tools
 from paddle_feedstock.rehearsal import recipe_run
-from support import assert_fails, assert_succeeds, replace_in, started, wait_for
+from support import assert_fails, assert_succeeds, last_report, replace_in, started, wait_for
 
 # The stand-in's 40 fillers, linalg.cc, generator.cc and module.cc.
 OBJECTS = 43

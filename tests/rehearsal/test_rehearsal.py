@@ -1,9 +1,9 @@
 import pytest
 
 from paddle_feedstock import RECIPE, channel
-from paddle_feedstock.rehearsal import CHECKS, execution, headers, kernels, recipe_run
+from paddle_feedstock.rehearsal import CHECKS, execution, headers, kernels
 from paddle_feedstock.rehearsal.toolchain import CPUS
-from paddle_feedstock.system import Failure
+from paddle_feedstock.system import Failure, on_all_cores
 from support import assert_fails, assert_succeeds, feedstock, output_of, run
 
 
@@ -85,6 +85,6 @@ def test_each_header_left_out_fails_on_x86_too(built, toolchain):
         return run(native.compiler, *options, "-xc++", header, cwd=native.source).returncode == 0
 
     left_out = headers.matching(headers.every_header(native), "excluded")
-    results = recipe_run.on_all_cores(compiles, left_out)
+    results = on_all_cores(compiles, left_out)
     assert left_out
     assert [header for header, passed in zip(left_out, results, strict=True) if passed] == []
