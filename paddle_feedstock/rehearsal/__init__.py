@@ -14,7 +14,7 @@ Check = Callable[[StandInBuild, Toolchain], str]
 # For each config, what is checked on the tree that its recipe run leaves.
 CHECKS: dict[str, dict[str, Check]] = {
     "linux_riscv64": {
-        "the package, installed": recipe_run.use_package,
+        "the stand-in, installed": recipe_run.use_package,
         "every CPU header": headers.check_all,
         "base headers alone": headers.check_alone,
         "patched templates run": execution.check_portability,
@@ -23,7 +23,7 @@ CHECKS: dict[str, dict[str, Check]] = {
         "vector kernels": kernels.check_accuracy,
     },
     "linux_64": {
-        "the package, installed": recipe_run.use_package,
+        "the stand-in, installed": recipe_run.use_package,
         "patched templates run": execution.check_portability,
     },
 }
@@ -67,4 +67,4 @@ def rehearse(output: Path) -> None:
     for verdict, subject, detail in rows:
         say(f"  {verdict:12} {subject:42} {'see above' if verdict == 'failed' else detail}")
     if failures:
-        raise Failure("the rehearsal failed, and a real build would too. Mend what it names.")
+        raise Failure("the rehearsal failed. Mend what it names before a real build.")

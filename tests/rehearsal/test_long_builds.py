@@ -1,4 +1,4 @@
-"""build-locally.py on the source route, with real ccache, Redis and distccd."""
+"""build-locally.py on the stand-in tree, with real ccache, Redis and distccd."""
 
 import os
 import shutil
