@@ -13,4 +13,4 @@ FEEDSTOCK = PACKAGE.parent if IS_CHECKOUT else PACKAGE / "_feedstock"
 RECIPE = FEEDSTOCK / "recipe"
 
 # The driver audits packages and checks patches with the recipe's own scripts.
-sys.path.append(str(RECIPE / "scripts"))
+sys.path.append(str(RECIPE))

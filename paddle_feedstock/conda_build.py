@@ -8,7 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-import patching
+from paddle_recipe import patching
 
 from . import sources, tools
 from .plan import Plan

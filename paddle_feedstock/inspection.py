@@ -11,12 +11,11 @@ from pathlib import Path
 from rattler.exceptions import ExtractError
 from rattler.package_streaming import extract
 
-import audit
-import elf
+from paddle_recipe import audit, platforms
 
 from .system import Failure
 
-WHEEL_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64", "riscv64": "linux-riscv64"}
+WHEEL_PLATFORMS = {name: platform.subdir for name, platform in platforms.BY_MACHINE.items()}
 LEGACY_GLIBC = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
 # zipfile raises RuntimeError for encryption and for an unknown compression.
 UNREADABLE = (
@@ -73,8 +72,8 @@ def audit_archive(archive: Path) -> None:
             raise Failure(
                 f"{archive} is truncated or not a package ({reason}). Get it again."
             ) from None
-        if package.platform not in elf.MACHINES:
-            known = ", ".join(elf.MACHINES)
+        if package.platform not in platforms.BY_SUBDIR:
+            known = ", ".join(platforms.BY_SUBDIR)
             raise Failure(f"{archive} is for {package.platform}. Name a package for {known}.")
         if not audit.report(audit.audit(package)):
             raise Failure(f"{archive.name} failed the audit.")

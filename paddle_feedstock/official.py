@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import patching
+from paddle_recipe import patching
 
 from . import configs, sources, tools
 from .plan import Plan

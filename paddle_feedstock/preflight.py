@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 
-from memory import GIB, usable_memory
+from paddle_recipe.memory import GIB, usable_memory
 
 from . import emulation, sources, tools
 from .plan import Plan

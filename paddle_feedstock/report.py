@@ -7,7 +7,7 @@ import time
 from collections import Counter, deque
 from pathlib import Path
 
-from memory import GIB, usable_memory
+from paddle_recipe.memory import GIB, usable_memory
 
 from . import tools
 from .plan import Plan

@@ -2,7 +2,10 @@
 # shellcheck disable=SC2153,SC2154  # The build tool sets these variables.
 set -euo pipefail
 
-scripts="${RECIPE_DIR}/scripts"
+scripts="${RECIPE_DIR}/paddle_recipe"
+run_script() {
+  PYTHONPATH="${RECIPE_DIR}${PYTHONPATH:+:${PYTHONPATH}}" "${PYTHON}" -B -m "paddle_recipe.$1" "${@:2}"
+}
 
 # Sub-builds send their output to stamp files. Show those that did not finish.
 show_hidden_logs() {
@@ -18,7 +21,7 @@ trap show_hidden_logs ERR
 
 # Paddle is known to link in 15 GB with four jobs. A container may have less than the machine.
 if [[ "${MAX_JOBS}" == auto ]]; then
-  MAX_JOBS="$("${PYTHON}" -B "${scripts}/memory.py" "${CPU_COUNT}")"
+  MAX_JOBS="$(run_script memory "${CPU_COUNT}")"
 fi
 export MAX_JOBS
 
@@ -105,14 +108,14 @@ read -ra toolchain_options <<< "${CMAKE_ARGS}"
 CCACHE_DISABLE=1 cmake -S . -B build -G "Unix Makefiles" "${toolchain_options[@]}" "${options[@]}"
 
 echo "==> gate"
-"${PYTHON}" -B "${scripts}/gate.py" configuration
+run_script gate configuration
 # The patched headers include these third parties' headers.
 cmake --build build -j "${MAX_JOBS}" --target extern_eigen3 extern_gflags extern_glog
-"${PYTHON}" -B "${scripts}/gate.py" headers
+run_script gate headers
 
 echo "==> compile"
 echo "jobs: ${MAX_JOBS}"
 # pip would first ask for metadata, which setup.py cannot give before it has built.
 "${PYTHON}" setup.py bdist_wheel
 
-"${PYTHON}" -B "${scripts}/install.py" dist/paddlepaddle-*.whl
+run_script install dist/paddlepaddle-*.whl

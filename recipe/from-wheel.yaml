@@ -29,7 +29,7 @@ build:
   string: repack_py${{ python | version_to_buildstring }}h${{ hash }}_${{ build_number }}
   skip: target_platform != "linux-64"
   script:
-    file: repack.sh
+    file: repack/build.sh
     env:
       c_stdlib_version: ${{ c_stdlib_version }}
   python:
@@ -99,4 +99,4 @@ about:
     AND LicenseRef-IntelSimplifiedSoftwareLicense
   license_file:
     - LICENSE
-    - wheel-components.md
+    - repack/components.md

@@ -8,9 +8,9 @@ import zipfile
 import pytest
 from conda_package_handling import api as conda_package
 
-import audit
 from paddle_feedstock import sources
 from paddle_feedstock.system import cache
+from paddle_recipe import audit
 from support import assert_fails, assert_succeeds, feedstock, output_of
 
 RISCV, AARCH64 = 243, 183

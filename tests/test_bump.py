@@ -8,10 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
-import patching
 from paddle_feedstock import RECIPE, configs, official, sources
 from paddle_feedstock.plan import Plan
 from paddle_feedstock.system import sha256
+from paddle_recipe import patching
 from support import (
     assert_fails,
     assert_succeeds,

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-import patching
 from paddle_feedstock import RECIPE, official, tools
+from paddle_recipe import patching
 from support import assert_succeeds
 
 PATCHES = sorted(RECIPE.glob("patches/*"))

@@ -8,7 +8,7 @@ if [[ ! -d "${BUILD_PREFIX}/cross" ]]; then
   cat > "${PREFIX}/bin/python" << END
 #!/bin/sh
 export _PYTHON_HOST_PLATFORM=linux-riscv64 _PYTHON_SYSCONFIGDATA_NAME=_target_config
-PYTHONPATH="${BUILD_PREFIX}/cross" exec "${BUILD_PREFIX}/bin/python" "\$@"
+PYTHONPATH="${BUILD_PREFIX}/cross:\${PYTHONPATH:-}" exec "${BUILD_PREFIX}/bin/python" "\$@"
 END
   chmod +x "${PREFIX}/bin/python"
 fi

@@ -3,7 +3,7 @@
 from fnmatch import fnmatch
 from pathlib import Path
 
-import patching
+from paddle_recipe import patching
 
 from .. import RECIPE, official
 from ..system import Failure, emptied, on_all_cores

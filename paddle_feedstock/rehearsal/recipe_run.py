@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import cmake_api
+from paddle_recipe import cmake_api
 
 from .. import build, channel, configs, emulation, preflight, tools
 from ..plan import STATE, Plan

@@ -6,7 +6,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-import elf
+from paddle_recipe import elf
 
 from .. import debian
 from ..system import once

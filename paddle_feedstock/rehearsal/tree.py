@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-import patching
+from paddle_recipe import patching
 
 from .. import RECIPE, official, sources
 from ..plan import Plan

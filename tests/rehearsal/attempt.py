@@ -2,14 +2,14 @@
 
 import shutil
 
-import cmake_api
 from paddle_feedstock import RECIPE, emulation, tools
+from paddle_recipe import cmake_api
 from support import output_of, replace_in, run
 
 STOPS = {
     "configure": 'echo "==> gate"',
     "gate": "# The patched headers",
-    "third parties": '"${PYTHON}" -B "${scripts}/gate.py" headers',
+    "third parties": "run_script gate headers",
     "headers": 'echo "==> compile"',
 }
 

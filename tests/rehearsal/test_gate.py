@@ -40,7 +40,7 @@ def test_paths_that_look_like_flags_pass(attempt):
 def test_what_would_fail_at_packaging_is_named(attempt, tmp_path):
     attempt.append("python/requirements.txt", "astor>=0.8")
     (attempt.source / "third_party/zlib/LICENSE").unlink()
-    replace_in(attempt.recipe / "scripts/gate.py", '"patchelf"', '"patchelf-absent"')
+    replace_in(attempt.recipe / "paddle_recipe/gate.py", '"patchelf"', '"patchelf-absent"')
     # The build machine's own Python and compiler, as when cross-python fails to take effect.
     python = attempt.built.compiler.with_name("python")
     write_launcher(
@@ -71,7 +71,7 @@ def test_a_template_that_fails_for_one_dtype_names_the_way_out(attempt):
 
 
 def test_faults_in_the_vector_code_name_the_way_out(attempt):
-    (attempt.recipe / "scripts/probe.h").write_text("#error a patched header\n")
+    (attempt.recipe / "paddle_recipe/probe.h").write_text("#error a patched header\n")
     replace_in(attempt.recipe / "rvv/kernels_rvv.cc", "Sleef_logfx_u10rvvm2", "Sleef_absent")
     declaration = '#include <sleef.h>\nextern "C" vfloat32m2_t Sleef_absent(vfloat32m2_t);'
     replace_in(attempt.recipe / "rvv/kernels_rvv.cc", "#include <sleef.h>", declaration)

@@ -58,7 +58,7 @@ def test_asking_for_libquadmath_is_caught_before_the_compile(attempt):
 def test_a_checkout_of_a_tag_fails_only_without_the_shim(attempt):
     # The rehearsal has already run this same sub-build with the shim.
     assert "git checkout v0.4.0" in (attempt.source / "cmake/third_party.cmake").read_text()
-    replace_in(attempt.recipe / "scripts/git-shim.sh", "checkout | fetch)", "fetch)")
+    replace_in(attempt.recipe / "paddle_recipe/git-shim.sh", "checkout | fetch)", "fetch)")
     result = attempt.run("third parties")
     assert result.returncode != 0
     assert "not a git repository" in result.stdout

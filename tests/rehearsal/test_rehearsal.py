@@ -63,7 +63,7 @@ def test_without_0006_gcc_15_rejects_a_base_header(attempt):
 @pytest.mark.heavy
 def test_a_custom_op_needs_no_symbol_of_the_vector_kernels(riscv, toolchain, tmp_path):
     flags = [*riscv.custom_op_flags, "-DPADDLE_USE_REFERENCE_CBLAS", "-c"]
-    riscv.compile(*flags, RECIPE / "scripts/probe.cc", "-o", tmp_path / "op.o")
+    riscv.compile(*flags, RECIPE / "paddle_recipe/probe.cc", "-o", tmp_path / "op.o")
     needed = output_of(
         *toolchain.command("nm"), "--demangle", "--undefined-only", tmp_path / "op.o"
     )

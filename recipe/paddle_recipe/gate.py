@@ -18,10 +18,7 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-import cmake_api
-import elf
-import gate_commands
-import patching
+from . import cmake_api, elf, gate_commands, patching, platforms
 
 SCRIPTS = Path(__file__).parent
 BUILD = Path("build")
@@ -100,13 +97,13 @@ def check_trial_wheel(platform: str, scratch: Path) -> Iterator[str]:
         return
     wheel = next(scratch.glob("dist/*.whl"))
     python = "cp" + os.environ["PY_VER"].replace(".", "")
-    tag = f"{python}-{python}-{platform.replace('-64', '-x86_64').replace('-', '_')}"
+    tag = f"{python}-{python}-linux_{platforms.BY_SUBDIR[platform].machine}"
     if not wheel.stem.endswith(tag):
         yield f"a trial wheel has the wrong tag: {wheel.name}, not {tag}. Check cross-python."
     with zipfile.ZipFile(wheel) as archive:
         name = next(name for name in archive.namelist() if name.endswith(".so"))
         machine = elf.read(Path(archive.extract(name, scratch))).machine
-    if machine != elf.MACHINES[platform]:
+    if machine != platforms.BY_SUBDIR[platform].elf_name:
         yield f"a trial wheel has the wrong machine: {machine}. Check CC and LDSHARED."
 
 

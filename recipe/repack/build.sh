@@ -3,7 +3,7 @@ set -euo pipefail
 
 # Of the 00NN patches only 0006 helps here: the others need Paddle compiled again.
 patches="${RECIPE_DIR}/patches"
-"${PYTHON}" -B "${RECIPE_DIR}/scripts/install.py" paddlepaddle-*.whl \
-  "${patches}"/0006-*.patch "${patches}"/0[12]*.patch "${RECIPE_DIR}"/runtime/repack/*.py
+PYTHONPATH="${RECIPE_DIR}" "${PYTHON}" -B -m paddle_recipe.install paddlepaddle-*.whl \
+  "${patches}"/0006-*.patch "${patches}"/01*.patch "${RECIPE_DIR}"/repack/{patches/*.patch,runtime/*.py}
 
 cp "${SP_DIR}"/paddlepaddle-*.dist-info/LICENSE .

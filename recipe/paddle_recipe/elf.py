@@ -7,7 +7,6 @@ from typing import Any
 
 from elftools.elf.elffile import ELFFile
 
-MACHINES = {"linux-64": "EM_X86_64", "linux-aarch64": "EM_AARCH64", "linux-riscv64": "EM_RISCV"}
 RISCV_FLOAT_ABIS = {0: "lp64", 2: "lp64f", 4: "lp64d", 6: "lp64q"}
 STB_GLOBAL = 1
 PF_X = 1

@@ -19,9 +19,7 @@ from installer import install
 from installer.destinations import SchemeDictionaryDestination
 from installer.sources import WheelFile
 
-import audit
-import elf
-import patching
+from . import audit, elf, patching
 
 RUNTIME = Path(__file__).resolve().parent.parent / "runtime"
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cmake_api import Project
+from .cmake_api import Project
 
 X86_ARGUMENT = re.compile(
     r"-m(32|64|mmx|sse.*|ssse3|avx.*|fma|f16c)|-m(arch|tune)=(nocona|haswell|core.*|x86-64.*)"

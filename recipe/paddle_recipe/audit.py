@@ -11,7 +11,7 @@ from pathlib import Path
 from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
 
-import elf
+from . import elf, platforms
 
 BUNDLED_RUNTIME = re.compile(r"lib(lapack|c?blas|openblas|gfortran|quadmath|iomp5|g?omp)[-.]")
 # Intel's licence allows no change to this file. What it needs is loaded before it.
@@ -63,7 +63,7 @@ def version_key(version: str) -> tuple[int, ...]:
 
 
 def check_machine(binary: elf.Elf, package: Package) -> Iterator[str]:
-    if binary.machine != elf.MACHINES[package.platform]:
+    if binary.machine != platforms.BY_SUBDIR[package.platform].elf_name:
         yield f"wrong machine: {binary.machine} in a {package.platform} package"
     elif binary.float_abi not in (None, "lp64d"):
         yield f"wrong float ABI: {binary.float_abi}, not lp64d"
