@@ -29,7 +29,7 @@ AARCH64 = Platform(
     "arm64",
     "EM_AARCH64",
     183,
-    bytes.fromhex("000080d2 a80b80d2 010000d4"),,
+    bytes.fromhex("000080d2 a80b80d2 010000d4"),
 )
 RISCV64 = Platform(
     "linux-riscv64",
@@ -37,7 +37,7 @@ RISCV64 = Platform(
     "riscv64",
     "EM_RISCV",
     243,
-    bytes.fromhex("13050000 9308d005 73000000"),,
+    bytes.fromhex("13050000 9308d005 73000000"),
 )
 BY_SUBDIR = {platform.subdir: platform for platform in (X86_64, AARCH64, RISCV64)}
 BY_MACHINE = {platform.machine: platform for platform in BY_SUBDIR.values()}
