@@ -9,17 +9,15 @@ from .execution import build_program, vector_objects
 from .recipe_run import PROGRAMS, StandInBuild
 from .toolchain import CPUS, Toolchain
 
-# The most ULP from the exact result and from the official wheel's. docs/riscv64.md lists these.
-BOUNDS: dict[str, tuple[float, float | None]] = {
-    "relu": (0, 0),
-    **dict.fromkeys(("add", "subtract", "multiply", "divide"), (0.5, 0)),
-    # Python has no way to call these alone.
-    **dict.fromkeys(("axpy", "scale"), (0.5, None)),
-    **dict.fromkeys(("exp", "log", "pow", "cube"), (1, 1)),
-    "tensor_pow": (1, 0),
-    **dict.fromkeys(("sigmoid", "tanh"), (3, 6)),
-    **dict.fromkeys(("sin", "cos"), (3.5, 2)),
-    "softmax": (8, 16),
+# The most ULP from the exact result. The official wheel is no reference here, because its results
+# depend on the CPU that runs it.
+BOUNDS: dict[str, float] = {
+    "relu": 0,
+    **dict.fromkeys(("add", "subtract", "multiply", "divide", "axpy", "scale"), 0.5),
+    **dict.fromkeys(("exp", "log", "pow", "cube", "tensor_pow"), 1),
+    **dict.fromkeys(("sigmoid", "tanh"), 3),
+    **dict.fromkeys(("sin", "cos"), 3.5),
+    "softmax": 8,
 }
 # Where Paddle's own code, which runs without vectors, is less exact.
 PADDLE_SCALAR_BOUNDS = {"tanh": 5, "softmax": 16}
@@ -64,15 +62,13 @@ def check_accuracy(built: StandInBuild, toolchain: Toolchain) -> str:
     rows = measure_errors(built, toolchain)
     faults = []
     for row in rows:
-        exact, wheel = BOUNDS[row["kernel"]]
+        exact = BOUNDS[row["kernel"]]
         name = f"{row['kernel']} {row['dtype']}, {row['cpu']}"
         if not row["cpu"].startswith("VLEN"):
             exact = max(exact, PADDLE_SCALAR_BOUNDS.get(row["kernel"], 0))
         # The slack is the rounding of the 80-bit reference itself.
         if not row["error"] <= exact + 0.001:
             faults.append(f"{name}: {row['error']:.3g} ULP from exact, above {exact}")
-        if wheel is not None and not (row["from_wheel"] <= wheel and row["trusted"] > 0.8):
-            faults.append(f"{name}: {row['from_wheel']:.3g} ULP from the wheel, above {wheel}")
     if faults:
         raise Failure("\n".join(faults))
     return f"{len(BOUNDS)} functions, 2 dtypes, {len({row['cpu'] for row in rows})} CPU settings"

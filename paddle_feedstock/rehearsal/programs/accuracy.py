@@ -1,4 +1,4 @@
-"""Make the kernels' inputs and judge their outputs. Runs beside the official x86-64 wheel.
+"""Make the kernels' inputs and judge their outputs. Needs numpy.
 
 accuracy.py INPUTS               write the inputs
 accuracy.py INPUTS OUTPUTS...    print the worst errors as JSON
@@ -6,7 +6,6 @@ accuracy.py INPUTS OUTPUTS...    print the worst errors as JSON
 
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ EXPONENT = float(np.float32(1.7))
 
 def write_inputs(folder: Path, dtype: str) -> None:
     random, info = np.random.default_rng(0), np.finfo(dtype)
-    limits = np.log([info.max, info.tiny, info.smallest_subnormal])
+    limits = np.log(np.array([info.max, info.tiny, info.smallest_subnormal], np.longdouble))
     edges = [0, 1, np.inf, np.nan, info.max, info.tiny, info.smallest_subnormal, *limits, 1e9, 1e30]
     special = np.array([sign * edge for edge in edges for sign in (1, -1)], dtype)
     any_bits = np.frombuffer(random.bytes(4000 * info.bits // 8), dtype)
@@ -54,27 +53,6 @@ def exact_results(x: Any, y: Any, logits: Any) -> dict[str, Any]:
     }
 
 
-def wheel_results(*arrays: Any) -> dict[str, Any]:
-    import paddle
-
-    x, y, logits = map(paddle.to_tensor, arrays)
-    functional = paddle.nn.functional
-    unary: dict[str, Callable[[Any], Any]] = {
-        **{name: getattr(paddle, name) for name in ("exp", "log", "tanh", "sin", "cos")},
-        "sigmoid": functional.sigmoid,
-        "relu": functional.relu,
-    }
-    results = {
-        **{name: function(x) for name, function in unary.items()},
-        **{name: getattr(paddle, name)(x, y) for name in ("add", "subtract", "multiply", "divide")},
-        "pow": paddle.pow(x, EXPONENT),
-        "cube": paddle.pow(x, 3),
-        "tensor_pow": paddle.pow(x, y),
-        "softmax": functional.softmax(logits),
-    }
-    return {name: tensor.numpy() for name, tensor in results.items()}
-
-
 def ulps(actual: Any, expected: Any) -> Any:
     """Infinite where only one of the two is NaN, or where they are different infinities."""
     expected = expected.ravel()
@@ -88,17 +66,12 @@ def ulps(actual: Any, expected: Any) -> Any:
 def judge(inputs: Path, outputs: list[Path], dtype: str) -> list[dict[str, Any]]:
     x, y, logits = (np.fromfile(inputs / f"{name}.{dtype}", dtype) for name in ("x", "y", "logits"))
     arrays = (x, y, logits.reshape(-1, SOFTMAX_COLUMNS))
-    wheel, rows = wheel_results(*arrays), []
+    rows = []
     for name, exact in exact_results(*arrays).items():
         for folder in outputs:
             actual = np.fromfile(folder / f"{name}.{dtype}", dtype)
             error = ulps(actual, exact)
             row = {"cpu": folder.name, "kernel": name, "dtype": dtype, "error": float(error.max())}
-            if name in wheel:
-                # Where the wheel is itself far off, such as at subnormals, it is no reference.
-                trusted = ulps(wheel[name].ravel(), exact) < 16
-                row["from_wheel"] = float(ulps(actual, wheel[name])[trusted].max())
-                row["trusted"] = float(trusted.mean())
             rows.append(row)
     return rows
 
