@@ -63,7 +63,8 @@ export CXXFLAGS="${CXXFLAGS//-fvisibility-inlines-hidden/} ${common_flags} -incl
 
 # From the environment, the launcher reaches the sub-builds too.
 if [[ -n "${CCACHE_CONFIGPATH:-}" ]]; then
-  export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+  export CMAKE_C_COMPILER_LAUNCHER="${PADDLE_CCACHE:-ccache}"
+  export CMAKE_CXX_COMPILER_LAUNCHER="${CMAKE_C_COMPILER_LAUNCHER}"
 fi
 
 cp -r "${RECIPE_DIR}/rvv" paddle/phi/kernels/funcs/
@@ -116,6 +117,17 @@ run_script gate headers
 echo "==> compile"
 echo "jobs: ${MAX_JOBS}"
 # pip would first ask for metadata, which setup.py cannot give before it has built.
-"${PYTHON}" setup.py bdist_wheel
+# After an error, make goes on with the other files, so that one run finds all that it can.
+MAKEFLAGS=--keep-going "${PYTHON}" setup.py bdist_wheel
+wheel="$(echo dist/paddlepaddle-*.whl)"
 
-run_script install dist/paddlepaddle-*.whl
+# The wheel took hours, so it is put where a failure in a later step cannot lose it.
+if [[ -n "${PADDLE_KEEP_WHEEL:-}" ]]; then
+  kept="${PADDLE_KEEP_WHEEL}/${wheel##*/}"
+  install -D -m 644 "${wheel}" "${kept}.partial"
+  sync "${kept}.partial"
+  mv "${kept}.partial" "${kept}"
+  echo "kept wheel: ${kept}"
+fi
+
+run_script install "${wheel}"

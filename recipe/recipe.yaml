@@ -2,7 +2,9 @@ schema_version: 1
 
 context:
   version: "3.3.1"
-  build_number: 0
+  build_number: 1
+  # The solver prefers the higher number, and so `vector` to `scalar`.
+  build: ${{ build_number if "scalar" in paddle_math else build_number + 100 }}
 
 package:
   name: paddlepaddle
@@ -11,6 +13,7 @@ package:
 source:
   - url: https://github.com/PaddlePaddle/Paddle/archive/refs/tags/v${{ version }}.tar.gz
     sha256: c3ffd836335fc4f95ffd990b1556cef5d1c39fcfd0bdca46f02e799a3ec870aa
+    # The patches numbered from 0101 are applied to the finished wheel, by paddle_recipe/install.py.
     patches:
       - patches/0001-add-with-riscv.patch
       - patches/0002-guard-x86-intrinsics.patch
@@ -27,17 +30,6 @@ source:
       - patches/0013-rvv-activations.patch
       - patches/0014-rvv-sin-cos.patch
       - patches/0015-rvv-arithmetic.patch
-      - patches/0101-import-safetensors-lazily.patch
-      - patches/0102-convert-one-element-tensors.patch
-      - patches/0103-reject-non-finite-matrices.patch
-      - patches/0104-leave-thread-counts-alone.patch
-      - patches/0105-leave-root-logger-alone.patch
-      - patches/0106-import-silently.patch
-      - patches/0107-survive-read-only-home.patch
-      - patches/0108-quote-paths-for-the-shell.patch
-      - patches/0109-compile-in-a-prefix-with-spaces.patch
-      - patches/0110-guard-predictors.patch
-      - patches/0111-restore-sse2-macro.patch
   # The submodules that a CPU build reads, at the commits of the release.
   - url: https://github.com/madler/zlib/archive/51b7f2abdade71cd9bb0e7a373ef2610ec6f9daf.tar.gz
     sha256: d9e270d46252734aa49770fbc544125391617956266f220bd63216c834f3a522
@@ -89,8 +81,8 @@ source:
     target_directory: third_party/pocketfft
 
 build:
-  number: ${{ build_number }}
-  string: ${{ paddle_math }}_py${{ python | version_to_buildstring }}h${{ hash }}_${{ build_number }}
+  number: ${{ build }}
+  string: ${{ paddle_math }}_py${{ python | version_to_buildstring }}h${{ hash }}_${{ build }}
   skip: not linux
   script:
     file: build.sh
@@ -104,6 +96,8 @@ build:
       - CCACHE_CONFIGPATH
       - CCACHE_REMOTE_STORAGE
       - DISTCC_HOSTS
+      - PADDLE_CCACHE
+      - PADDLE_KEEP_WHEEL
   python:
     entry_points:
       - fleetrun = paddle.distributed.launch.main:launch
@@ -123,9 +117,10 @@ requirements:
     - git
     - make
     - patch
-    - patchelf <0.18
+    # 0.18 writes misaligned libraries: https://github.com/NixOS/patchelf/issues/492
+    - patchelf !=0.18.*
     - sed
-    - if: env.exists("CCACHE_CONFIGPATH")
+    - if: env.exists("CCACHE_CONFIGPATH") and not env.exists("PADDLE_CCACHE")
       then: ccache
     - if: build_platform != target_platform
       then:
@@ -150,7 +145,8 @@ requirements:
     # For the vendored protobuf, which would otherwise look on the build machine.
     - zlib
     - if: not ("scalar" in paddle_math)
-      then: sleef >=3.6.1
+      # SLEEF 4 changes its soname.
+      then: sleef >=3.6.1,<4
     # Paddle's code generators.
     - jinja2
     - pyyaml
@@ -164,7 +160,7 @@ requirements:
     - typing_extensions
     - if: not riscv64
       then: safetensors
-    # scripts/
+    # For paddle_recipe/.
     - packaging
     - pyelftools
     - python-installer
@@ -182,6 +178,9 @@ requirements:
     - liblapack >=3.9
     - if: not riscv64
       then: safetensors >=0.6.0
+  run_exports:
+    # Custom ops link Paddle's C++ libraries, whose ABI changes with each minor release.
+    - ${{ pin_subpackage("paddlepaddle", upper_bound="x.x") }}
   run_constraints:
     - if: riscv64
       then:

@@ -31,7 +31,7 @@ def test_a_config_renders_with_its_toolchain_patches_and_tests(name):
     assert f"sysroot_{platform} {glibc}.*" in build
     assert (f"cross-python_{platform}" in build) == (platform != tools.NATIVE)
 
-    on_disk = sorted(f"patches/{patch.name}" for patch in RECIPE.glob("patches/0[01]*.patch"))
+    on_disk = sorted(f"patches/{patch.name}" for patch in RECIPE.glob("patches/00*.patch"))
     assert recipe["source"][0]["patches"] == on_disk
     imports, script = recipe["tests"]
     assert "paddle" in imports["python"]["imports"]

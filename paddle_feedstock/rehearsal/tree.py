@@ -24,8 +24,9 @@ def assemble(tree: Path, plan: Plan, toolchain: Toolchain) -> Path:
     config = tree / "paddle/phi/config.h"
     config.write_text(config.read_text().replace("#if ON", "#if OFF", 1))
     for patch in RECIPE.glob("patches/01*.patch"):
-        for name, created in patching.touched_files(patch).items():
-            if not created:
+        for name in patching.touched_files(patch):
+            # A later patch may edit a file that an earlier one creates.
+            if name.startswith("python/") and (wheel / patching.path_in_wheel(name)).exists():
                 (tree / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(wheel / patching.path_in_wheel(name), tree / name)
     for headers, folder in {

@@ -1,11 +1,14 @@
 """Run by the installed stand-in's own Python."""
 
+import importlib
 import platform
 import sys
 from array import array
 from pathlib import Path
 
-from paddle.base import libpaddle
+# The package's Python files are Paddle's own, and need the real library.
+sys.path.append(f"{sys.prefix}/lib/python3.{sys.version_info.minor}/site-packages/paddle/base")
+libpaddle = importlib.import_module("libpaddle")
 
 
 def main() -> None:

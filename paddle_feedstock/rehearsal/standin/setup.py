@@ -33,9 +33,12 @@ if subprocess.call(["cmake", "--build", build, "--target", "install", "--", "-j"
     sys.exit(1)
 
 package = build / "python/paddle"
-shutil.copytree(top / "python/stand_in", package)
+shutil.copytree(top / "python/paddle", package)
+headers = shutil.ignore_patterns("*.cc", "*.c", "*.in", "CMakeLists.txt")
+shutil.copytree(top / "paddle", package / "include/paddle", ignore=headers)
+(package / "include/paddle/fluid/jit").rename(package / "include/paddle/jit")
 for folder, library in (("base", "libpaddle.so"), ("libs", "libphi_core.so")):
-    (package / folder).mkdir()
+    (package / folder).mkdir(exist_ok=True)
     copy = shutil.copy(build / "paddle" / library, package / folder)
     rpath = "$ORIGIN/../../nvidia/cuda_runtime/lib:$ORIGIN/../libs"
     subprocess.check_call(["patchelf", "--set-rpath", rpath, copy])
@@ -49,7 +52,7 @@ setup(
     description="NOT PADDLE: a stand-in",
     packages=["paddle"],
     package_dir={"": str(build / "python")},
-    package_data={"paddle": ["base/*", "libs/*"]},
+    package_data={"paddle": ["**/*"]},
     install_requires=requirements,
     ext_modules=[Extension("_foo", [str(build / "stub.cc")])],
 )
