@@ -25,6 +25,10 @@ ENVIRONMENT_LIBRARIES = {
     "libgomp.so.1": ("libgcc", None),
     "libiomp5.so": ("llvm-openmp", r"_*kmpc?_|omp_"),
     "libcblas.so.3": ("libcblas", r"cblas_"),
+    "libblas.so.3": ("libblas", r"cblas_|[sdcz][a-z0-9]+_$"),
+    "liblapack.so.3": ("liblapack", r"[sdcz][a-z0-9]+_$"),
+    "libopenblas.so.0": ("libopenblas", r"cblas_|openblas_|[sdcz][a-z0-9]+_$"),
+    "libgfortran.so.5": ("libgfortran5", None),
     "libsleef.so.3": ("sleef", r"Sleef_"),
     "libz.so.1": ("libzlib", r"deflate|inflate|crc32|adler32|gz|z[A-Zl]"),
 }
@@ -47,7 +51,7 @@ class Package:
     glibc: str | None
     # A wheel has no environment for its rpaths to reach.
     is_conda: bool = True
-    # Unknown while the package is being built.
+    # The install step cannot know these, so the driver audits the finished package again.
     depends: frozenset[str] | None = None
 
 

@@ -3,7 +3,7 @@
 import struct
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from elftools.elf.elffile import ELFFile
 
@@ -28,6 +28,17 @@ class Elf:
 def is_elf(path: Path) -> bool:
     with path.open("rb") as stream:
         return stream.read(4) == b"\x7fELF"
+
+
+def libraries_in(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.rglob("*.so*")) if path.is_file() and is_elf(path)]
+
+
+def needed_by(stream: IO[bytes]) -> list[str]:
+    """The sonames that a file links, without the cost of reading its symbols."""
+    file: Any = ELFFile(stream)  # type: ignore[no-untyped-call]
+    sections = file.iter_sections("SHT_DYNAMIC")
+    return [tag.needed for section in sections for tag in section.iter_tags("DT_NEEDED")]
 
 
 def read(path: Path) -> Elf:

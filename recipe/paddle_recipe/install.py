@@ -1,8 +1,9 @@
-"""Install a Paddle wheel into the host prefix and audit it: install.py WHEEL [PATCH|MODULE...]
+"""Install a Paddle wheel into the host prefix and audit it: install WHEEL [PATCH|MODULE...]
 
-Both recipes end here, so the repack exercises the source build's last step on real Paddle.
+Every route ends here. Without a list of patches and modules, the wheel gets the common fixes.
 """
 
+import argparse
 import base64
 import compileall
 import csv
@@ -19,9 +20,9 @@ from installer import install
 from installer.destinations import SchemeDictionaryDestination
 from installer.sources import WheelFile
 
-from . import audit, elf, patching
+from . import RECIPE, audit, elf, fixes, grafts, patching, platforms
 
-RUNTIME = Path(__file__).resolve().parent.parent / "runtime"
+RUNTIME = RECIPE / "runtime"
 
 
 def unpack(wheel: Path, site: Path) -> Path:
@@ -46,6 +47,12 @@ def add_runtime(site: Path, extra_modules: list[Path]) -> None:
         shutil.copyfile(module, package / module.name)
 
 
+def announce_pyinstaller_hook(dist_info: Path) -> None:
+    """PyInstaller cannot see the libraries that Paddle loads by name unless a hook lists them."""
+    with (dist_info / "entry_points.txt").open("a", encoding="utf-8") as stream:
+        stream.write("\n[pyinstaller40]\nhook-dirs = paddle._conda.freezing:hook_folders\n")
+
+
 def remove_strays(site: Path, dist_info: Path) -> None:
     for path in (site / "paddle/libs").iterdir():
         if audit.BUNDLED_RUNTIME.match(path.name) or path.name == "lapack-is-not-bundled.txt":
@@ -56,16 +63,19 @@ def remove_strays(site: Path, dist_info: Path) -> None:
     (dist_info / "top_level.txt").write_text("paddle\n")
 
 
-def relax_opt_einsum(metadata: Path) -> None:
-    """Match the recipe's requirement, or pip check rejects conda-forge's version."""
+def relax_requirements(metadata: Path, platform: platforms.Platform) -> None:
+    """Match the recipes' requirements, or `pip check` would reject the environment."""
     text = metadata.read_text(encoding="utf-8")
-    metadata.write_text(re.sub(r"(Requires-Dist: opt.einsum ?)==", r"\1>=", text), encoding="utf-8")
+    text = re.sub(r"(Requires-Dist: opt.einsum ?)==", r"\1>=", text)
+    if platform != platforms.X86_64:
+        text = re.sub(r"Requires-Dist: safetensors\b.*\n", "", text)
+    metadata.write_text(text, encoding="utf-8")
 
 
 def set_rpaths(site: Path, prefix: Path) -> None:
-    """Replace setup.py's, which name NVIDIA's wheels and never the environment."""
-    for path in (site / "paddle").rglob("*.so*"):
-        if path.name != audit.UNMODIFIABLE and path.is_file() and elf.is_elf(path):
+    """Replace setup.py's rpaths, which name NVIDIA's wheels and never the environment."""
+    for path in elf.libraries_in(site / "paddle"):
+        if path.name != audit.UNMODIFIABLE:
             folders = (site / "paddle/libs", prefix / "lib")
             rpath = ":".join(f"$ORIGIN/{os.path.relpath(f, path.parent)}" for f in folders)
             subprocess.run(["patchelf", "--force-rpath", "--set-rpath", rpath, path], check=True)
@@ -83,16 +93,20 @@ def write_record(files: list[Path], site: Path, record: Path) -> None:
         rows.writerow(["../../../bin/fleetrun", "", ""])
 
 
-def main(wheel: Path, additions: list[Path]) -> bool:
+def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
     prefix, site = Path(os.environ["PREFIX"]), Path(os.environ["SP_DIR"])
+    platform = platforms.BY_SUBDIR[os.environ["target_platform"]]
     print("==> install", flush=True)
     dist_info = unpack(wheel, site)
     modules = [path for path in additions if path.suffix == ".py"]
     add_runtime(site, modules)
-    for patch in (path for path in additions if path not in modules):
-        patching.apply_to_wheel(patch, site)
+    patches = [path for path in additions if path not in modules]
+    for outcome in fixes.apply(patches, site, offsets=offsets):
+        print(f"fix: {outcome}")
+    announce_pyinstaller_hook(dist_info)
     remove_strays(site, dist_info)
-    relax_opt_einsum(dist_info / "METADATA")
+    grafts.remove(site)
+    relax_requirements(dist_info / "METADATA", platform)
     set_rpaths(site, prefix)
     compileall.compile_dir(
         site / "paddle",
@@ -105,13 +119,18 @@ def main(wheel: Path, additions: list[Path]) -> bool:
 
     print("==> audit", flush=True)
     names = [str(path.relative_to(prefix)) for path in files]
-    platform, glibc = os.environ["target_platform"], os.environ["c_stdlib_version"]
-    return audit.report(audit.audit(audit.Package(prefix, names, platform, glibc)))
+    package = audit.Package(prefix, names, platform.subdir, os.environ["c_stdlib_version"])
+    return audit.report(audit.audit(package))
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("wheel", type=Path)
+    parser.add_argument("additions", type=Path, nargs="*", default=fixes.common())
+    parser.add_argument("--exact", action="store_true", help="let no hunk move")
+    options = parser.parse_args()
     try:
-        passed = main(Path(sys.argv[1]), [Path(name) for name in sys.argv[2:]])
+        passed = main(options.wheel, options.additions, offsets=not options.exact)
     except patching.PatchError as error:
         sys.exit(f"error: {error}. Refresh the patch against this wheel.")
     sys.exit(0 if passed else 1)

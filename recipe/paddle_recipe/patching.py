@@ -1,5 +1,6 @@
-"""Apply the recipe's patches to the files of a wheel, with no fuzz and no offset."""
+"""Apply the recipe's patches to the files of a wheel, never with fuzz."""
 
+import os
 import re
 import subprocess
 from fnmatch import fnmatch
@@ -23,6 +24,7 @@ GENERATED = (
 )
 FILE_HEADER = re.compile(r"^--- (\S+).*\n\+\+\+ b/(\S+).*\n(?=@@ )", re.MULTILINE)
 HUNK_HEADER = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+MOVED = re.compile(r"Hunk #\d+ succeeded at \d+ \(offset -?\d+ lines?\)\.")
 
 
 class PatchError(Exception):
@@ -67,7 +69,32 @@ def touched_files(patch: Path) -> dict[str, bool]:
     return {new: old == "/dev/null" for old, new in headers}
 
 
-def apply_to_wheel(patch: Path, root: Path, program: str | Path = "patch") -> None:
+def run_patch(
+    patch: Path, root: Path, program: str | Path, *options: str
+) -> "subprocess.CompletedProcess[str]":
+    def rename(header: re.Match[str]) -> str:
+        target = path_in_wheel(header[2])
+        return f"--- {header[1] if header[1] == '/dev/null' else target}\n+++ {target}\n"
+
+    return subprocess.run(
+        [program, "-p0", "--fuzz=0", "--force", "--no-backup-if-mismatch", "-r-", *options],
+        input=FILE_HEADER.sub(rename, read(patch)),
+        cwd=root,
+        env={**os.environ, "LC_ALL": "C"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+
+
+def is_applied(patch: Path, root: Path, program: str | Path = "patch") -> bool:
+    return run_patch(patch, root, program, "--reverse", "--dry-run").returncode == 0
+
+
+def apply_to_wheel(
+    patch: Path, root: Path, program: str | Path = "patch", offsets: bool = False
+) -> None:
+    """`offsets` lets a hunk move, as it may in a release that the patch was not written for."""
     files = touched_files(patch)
     if not files:
         raise PatchError(f"{patch.name} changes nothing: it has no hunk")
@@ -79,19 +106,12 @@ def apply_to_wheel(patch: Path, root: Path, program: str | Path = "patch") -> No
             state = "already has" if created else "does not have"
             raise PatchError(f"{patch.name}: the wheel {state} {name}")
 
-    def rename(header: re.Match[str]) -> str:
-        target = path_in_wheel(header[2])
-        return f"--- {'/dev/null' if files[header[2]] else target}\n+++ {target}\n"
-
-    result = subprocess.run(
-        [program, "-p0", "--fuzz=0", "--forward", "--batch", "--no-backup-if-mismatch", "-r-"],
-        input=FILE_HEADER.sub(rename, read(patch)),
-        cwd=root,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-    )
+    result = run_patch(patch, root, program)
     # patch says nothing but file names unless a hunk moved or failed.
-    remarks = [line for line in result.stdout.splitlines() if not line.startswith("patching file")]
+    remarks = [
+        line
+        for line in result.stdout.splitlines()
+        if not line.startswith("patching file") and not (offsets and MOVED.fullmatch(line))
+    ]
     if result.returncode or remarks:
         raise PatchError(f"{patch.name} does not apply exactly: {' '.join(remarks)}")

@@ -21,7 +21,12 @@ class Platform:
 
 
 X86_64 = Platform(
-    "linux-64", "x86_64", "amd64", "EM_X86_64", 62, bytes.fromhex("31ff b83c000000 0f05"),
+    "linux-64",
+    "x86_64",
+    "amd64",
+    "EM_X86_64",
+    62,
+    bytes.fromhex("31ff b83c000000 0f05"),
 )
 AARCH64 = Platform(
     "linux-aarch64",
