@@ -25,7 +25,7 @@ if [[ "${MAX_JOBS}" == auto ]]; then
 fi
 export MAX_JOBS
 
-# Paddle calls a bare git and a bare nm.
+# Paddle calls git and nm by those plain names.
 install -D -m 755 "${scripts}/git-shim.sh" shims/git
 ln -sf "$(command -v "${NM}")" shims/nm
 REAL_GIT="$(command -v git)"
@@ -35,16 +35,24 @@ export GIT_CEILING_DIRECTORIES="${SRC_DIR%/*}"
 # setup.py fetches every submodule named here, needed or not.
 : > .gitmodules
 
-export PADDLE_VERSION="${PKG_VERSION}"  # otherwise taken from git history
+# Without this, CMake takes the version from git's history.
+export PADDLE_VERSION="${PKG_VERSION}"
 export PY_VERSION="${PY_VER}"
-export BUILD_DIR=build                  # setup.py reads it; rattler-build has set it to something else
-export SKIP_STUB_GEN=1                  # would import the new library
-export PIP_NO_INDEX=1                   # CMake runs pip install
-export CMAKE_POLICY_VERSION_MINIMUM=3.5 # CMake 4 rejects the older third parties
+# setup.py reads this variable, to which rattler-build has given another meaning.
+export BUILD_DIR=build
+# Generating type stubs would import the new library, which a cross build cannot do.
+export SKIP_STUB_GEN=1
+# CMake runs `pip install`, which must not reach the network.
+export PIP_NO_INDEX=1
+# The compiler cache can only resume a build if the generators write the same code each time.
+export PYTHONHASHSEED=0
+# CMake 4 would reject the older third parties.
+export CMAKE_POLICY_VERSION_MINIMUM=3.5
 export CMAKE_TOOLCHAIN_FILE="${scripts}/search-roots.cmake"
 unset DESTDIR GENERATOR
 
-# -w outlasts any -Werror. Error messages quote source paths, which should not be this machine's.
+# -w wins over any later -Werror. Paddle's error messages quote source paths, so the map keeps
+# this machine's folders out of them.
 common_flags="-w -ffile-prefix-map=${SRC_DIR}=."
 if [[ "${target_platform}" == linux-riscv64 ]]; then
   # Paddle is developed where char is signed.
@@ -56,12 +64,14 @@ if [[ "${build_platform}" == linux-riscv64 ]]; then
   # ld has been seen to crash linking libpaddle on riscv64 machines.
   export LDFLAGS="${LDFLAGS} -Wl,--no-keep-memory -Wl,--reduce-memory-overheads"
 fi
-export CFLAGS="${CFLAGS} ${common_flags}"
-# Upstream never hides the inline functions that its libraries and custom ops share.
+# The C files have only met older compilers. GCC 14 made errors of incompatible pointers,
+# which -w does not silence, and GCC 15 moved to C23.
+export CFLAGS="${CFLAGS} ${common_flags} -std=gnu17 -fpermissive"
+# Paddle's libraries and custom ops share inline functions, so those must stay visible.
 # GCC 15 needs <cstdint> in .cc files and in yaml-cpp, which no patch here can reach.
 export CXXFLAGS="${CXXFLAGS//-fvisibility-inlines-hidden/} ${common_flags} -include cstdint"
 
-# From the environment, the launcher reaches the sub-builds too.
+# The launcher is set in the environment, so that it reaches the sub-builds too.
 if [[ -n "${CCACHE_CONFIGPATH:-}" ]]; then
   export CMAKE_C_COMPILER_LAUNCHER="${PADDLE_CCACHE:-ccache}"
   export CMAKE_CXX_COMPILER_LAUNCHER="${CMAKE_C_COMPILER_LAUNCHER}"
@@ -70,19 +80,22 @@ fi
 cp -r "${RECIPE_DIR}/rvv" paddle/phi/kernels/funcs/
 modules="${SRC_DIR}/cmake/conda"
 options=(
-  # The patches' modules: these run before Paddle's options, and the rest shadow Paddle's own.
-  -DCMAKE_PROJECT_paddle_INCLUDE="${modules}/riscv.cmake;${modules}/strip.cmake;${modules}/vector_math.cmake"
+  # The patches add CMake modules. These run before Paddle reads its options.
+  -DCMAKE_PROJECT_paddle_INCLUDE="${modules}/riscv.cmake;${modules}/strip.cmake;${modules}/vector_math.cmake;${modules}/libphi.cmake"
+  # The others take the place of Paddle's modules of the same names.
   -DCMAKE_MODULE_PATH="${modules}"
   -DENVIRONMENT_PREFIX="${PREFIX}"
   -DCMAKE_BUILD_TYPE=Release
   # setup.py builds the install target, whose files are not the package's.
   -DCMAKE_INSTALL_PREFIX="${SRC_DIR}/build/unused-install"
-  # Leaves the submodules and the wheel to setup.py.
+  # With this, CMake neither fetches the submodules nor packs the wheel.
   -DWITH_SETUP_INSTALL=ON
   -DWITH_PYTHON=ON -DWITH_SHARED_PHI=ON -DWITH_SHARED_IR=ON
   -DPY_VERSION="${PY_VER}"
   -DPYTHON_EXECUTABLE="${PYTHON}"
   -DPYTHON_INCLUDE_DIR="${PREFIX}/include/python${PY_VER}"
+  # This stops CMake from importing numpy, which cross-python can leave half overwritten.
+  -DPY_NUMPY="${SP_DIR}/numpy"
   -DPYTHON_NUMPY_INCLUDE_DIR="${SP_DIR}/numpy/_core/include"
   # ON would force a static IR library, which no port has built.
   -DON_INFER=OFF

@@ -30,52 +30,74 @@ source:
       - patches/0013-rvv-activations.patch
       - patches/0014-rvv-sin-cos.patch
       - patches/0015-rvv-arithmetic.patch
-  # The submodules that a CPU build reads, at the commits of the release.
+      - patches/0016-keep-libphi-dependencies.patch
+
+  # These are the submodules that a CPU build reads, at the commits of the release.
+  # Paddle's CMake builds each one itself. conda-forge's copies of those marked "replaceable"
+  # should do, but each needs a CMake module that no real build has tried. Until one has, they
+  # stay vendored, as they are in RISE's wheels: the build that is known to work on riscv64.
+
+  # Replaceable.
   - url: https://github.com/madler/zlib/archive/51b7f2abdade71cd9bb0e7a373ef2610ec6f9daf.tar.gz
     sha256: d9e270d46252734aa49770fbc544125391617956266f220bd63216c834f3a522
     target_directory: third_party/zlib
+  # Replaceable.
   - url: https://github.com/gflags/gflags/archive/e171aa2d15ed9eb17054558e0b3a6a413bb01067.tar.gz
     sha256: b20f58e7f210ceb0e768eb1476073d0748af9b19dfbbf53f4fd16e3fb49c5ac8
     target_directory: third_party/gflags
+  # Paddle patches glog 0.4 and uses a flag that the patch adds.
   - url: https://github.com/google/glog/archive/96a2f23dca4cc7180821ca5f32e526314395d26a.tar.gz
     sha256: a72da1c10f4f1f678ec3e77aeaf9b3026ec0d2f66d20ded33753ab5940ed218e
     target_directory: third_party/glog
+  # This is a single header, which Paddle's CMake takes from this folder.
   - url: https://github.com/progschj/ThreadPool/archive/9a42ec1329f259a5f4881a291db1dcb8f2ad9040.tar.gz
     sha256: 954e0ecdac1aa0da1e0fa78577ff0d352e53094df43762fbc1884f76a7e1dcd2
     target_directory: third_party/threadpool
+  # This is a single header, whose version fixes the structs that Paddle exchanges.
   - url: https://github.com/dmlc/dlpack/archive/84d107bf416c6bab9ae68ad285876600d230490d.tar.gz
     sha256: 9978ddb7f533fcee7e0c0ab81a978257d3f8dc475eb83319a5e632738cafb271
     target_directory: third_party/dlpack
+  # Paddle orders its code generation through this library's sub-build.
   - url: https://github.com/Cyan4973/xxHash/archive/7cc9639699f64b750c0b82333dced9ea77e8436e.tar.gz
     sha256: 0d1e2b4ae15f98acc49084e23ba94853dba2b0f654865ecedb1072b3959421bf
     target_directory: third_party/xxhash
+  # Paddle ships this as a shared library of its own, and loads it by its path.
   - url: https://github.com/baidu-research/warp-ctc/archive/bdc2b4550453e0ef2d3b5190f9c6103a84eff184.tar.gz
     sha256: b027fac9f431c3378b6ec1500b401507c1eef43f16ae819090e76bc7f63bced0
     target_directory: third_party/warpctc
+  # This is Paddle's own fork, shipped in the same way.
   - url: https://github.com/PaddlePaddle/warp-transducer/archive/7ea6bfe748779c245a0fcaa5dd9383826273eff2.tar.gz
     sha256: 2c176e823d0f7049b274169a0c1f705cd85ce1d128b0f9f2f8946afdb15bb46b
     target_directory: third_party/warprnnt
+  # Paddle merges the static library into its inference library.
   - url: https://github.com/JuliaStrings/utf8proc/archive/3203baa7374d67132384e2830b2183c92351bffc.tar.gz
     sha256: 20f8806a3169ad4664e2fe65833b8963dfaaf83bc914e46a72749ffae80a08af
     target_directory: third_party/utf8proc
+  # Paddle needs protobuf 21. Newer releases bring in Abseil, and need patches to Paddle.
   - url: https://github.com/protocolbuffers/protobuf/archive/f0dc78d7e6e331b8c6bb2d5283e06aa26883ca7c.tar.gz
     sha256: d594b561fb41bf243233d8f411c7f2b7d913e5c9c1be4ca439baf7e48384c893
     target_directory: third_party/protobuf
+  # Replaceable.
   - url: https://github.com/nlohmann/json/archive/199dea11b17c533721b26249e2dcaee6ca1d51d3.tar.gz
     sha256: 56dc877297c069724a4b4ba929afa0e4123805b6f81c5f5b74906f9a5450ee8d
     target_directory: third_party/nlohmann_json
+  # Replaceable.
   - url: https://github.com/jbeder/yaml-cpp/archive/1d8ca1f35eb3a9c9142462b28282a848e5d29a91.tar.gz
     sha256: 836da8ce5b6d8a5b25aa1ad0a63b31d4ddd13d8aa176c4d8dbad5ac5ed49e140
     target_directory: third_party/yaml-cpp
+  # The package ships these headers, since custom ops must use the same version.
   - url: https://github.com/pybind/pybind11/archive/a2e59f0e7065404b44dfe92a28aca47ba1378dc4.tar.gz
     sha256: 1da0a5c38950e4f49329e9de10c59b2527840a1b963113f1c53b455971cd6aef
     target_directory: third_party/pybind
+  # Replaceable.
   - url: https://github.com/libuv/libuv/archive/2e7c07f4d10c1b391a7138471c49f4aae3c47d8d.tar.gz
     sha256: 2359ac7bbb9406bf383faca39701a8480e361334c510d0d4c69a94d9d3fdd06d
     target_directory: third_party/libuv
+  # Paddle patches this commit, and does not compile with Eigen 5.
   - url: https://gitlab.com/libeigen/eigen/-/archive/f612df273689a19d25b45ca4f8269463207c4fee.tar.gz
     sha256: e3fe5cac59763b7419af2de39840b5342d77624ddf8b181fb9f9f532615ec518
     target_directory: third_party/eigen3
+  # This is a single header, which Paddle includes by its path in the build tree.
   - url: https://gitlab.mpcdf.mpg.de/mtr/pocketfft/-/archive/ea778e37710c07723435b1be58235996d1d43a5a.tar.gz
     sha256: 73beae824c4824450168829ea05307db59dce9f6cb6aa6099eca7628b8377de0
     target_directory: third_party/pocketfft
@@ -89,9 +111,10 @@ build:
     env:
       PADDLE_MATH: ${{ paddle_math }}
       c_stdlib_version: ${{ c_stdlib_version }}
+      # The rest is optional. rattler-build hides every variable that is not named here.
       PADDLE_GATE: ${{ env.get("PADDLE_GATE", default="stop") }}
       MAX_JOBS: ${{ env.get("MAX_JOBS", default="auto") }}
-    # Passed through without being recorded: a storage URL can hold a password.
+    # These pass through without being recorded, since they hold local paths or passwords.
     secrets:
       - CCACHE_CONFIGPATH
       - CCACHE_REMOTE_STORAGE
@@ -126,14 +149,9 @@ requirements:
       then:
         - python
         - cross-python_${{ target_platform }}
-        # Host's compiled packages again, for the Python that can run here.
+        # cross-python copies host's other packages here, and they work without their compiled
+        # parts. numpy does not, and build.sh does not rely on it: the two versions may differ.
         - numpy
-        - pillow
-        - protobuf
-        - pyyaml
-        - markupsafe
-        - if: not riscv64
-          then: safetensors
   host:
     - python
     - pip
@@ -142,12 +160,12 @@ requirements:
     - libblas
     - libcblas
     - liblapack
-    # For the vendored protobuf, which would otherwise look on the build machine.
+    # Without this, the vendored protobuf would look for zlib on the build machine.
     - zlib
     - if: not ("scalar" in paddle_math)
       # SLEEF 4 changes its soname.
       then: sleef >=3.6.1,<4
-    # Paddle's code generators.
+    # Paddle's code generators import these.
     - jinja2
     - pyyaml
     # setup.py refuses to start without the run requirements.
@@ -160,7 +178,7 @@ requirements:
     - typing_extensions
     - if: not riscv64
       then: safetensors
-    # For paddle_recipe/.
+    # The scripts in paddle_recipe/ import these.
     - packaging
     - pyelftools
     - python-installer
@@ -173,8 +191,10 @@ requirements:
     - pillow
     - protobuf >=3.20.2
     - setuptools
+    # DataLoader's workers use it to keep to one thread.
+    - threadpoolctl
     - typing_extensions
-    # Loaded with dlopen, so no link brings it in.
+    # Paddle loads it with dlopen, so no link brings it in.
     - liblapack >=3.9
     - if: not riscv64
       then: safetensors >=0.6.0

@@ -1,4 +1,4 @@
-"""Prove all of the riscv64 port that can be run without Paddle's sources."""
+"""Run as much of the source route as can be run without Paddle's sources."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -22,6 +22,7 @@ CHECKS: dict[str, dict[str, Check]] = {
         "vector code kept apart": kernels.check_isolation,
         "vector kernels": kernels.check_accuracy,
     },
+    "linux_aarch64": {"the stand-in, installed": recipe_run.use_package},
     "linux_64": {
         "the stand-in, installed": recipe_run.use_package,
         "patched templates run": execution.check_portability,
@@ -30,7 +31,8 @@ CHECKS: dict[str, dict[str, Check]] = {
 NOT_COVERED = {
     "Paddle's .cc files, CMake and setup.py": "a stand-in tree; Debian's Eigen and glog",
     "conda-forge's riscv64 packages": "Debian's compiler and libraries",
-    "cross-python, conda's Python 3.14": "a wrapper, and Debian's Python",
+    "cross-python's own scripts": "crossenv, with an activation script like theirs",
+    "conda's Python 3.14 for riscv64": "Debian's Python",
     "the package's tests on riscv64": "they need Paddle",
     "riscv64 hardware": "qemu",
 }
@@ -47,12 +49,12 @@ def rehearse_config(config: str, output: Path, tools: Toolchain) -> list[tuple[s
         except Failure as error:
             skipped = [(f"{plan.platform}: {name}", "needs the above") for name in CHECKS[config]]
             return [("failed", subject, str(error)), *(("not covered", *row) for row in skipped)]
-        rows = [("proved", subject, "on the stand-in tree")]
+        rows = [("passed", subject, "on the stand-in tree")]
         for name, check in CHECKS[config].items():
             subject = f"{plan.platform}: {name}"
             say(f"==> {subject}")
             try:
-                rows.append(("proved", subject, check(built, tools)))
+                rows.append(("passed", subject, check(built, tools)))
             except Failure as error:
                 rows.append(("failed", subject, str(error)))
     return rows

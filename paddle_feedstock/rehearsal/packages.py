@@ -1,103 +1,39 @@
-"""A stand-in for conda-forge's riscv64 packages, made from the Debian toolchain."""
+"""Local channels with stand-ins for the conda-forge packages that a cross build needs.
+
+For riscv64, Debian's files stand in for the whole platform. For aarch64 the compiler, sysroot,
+Python and numpy are conda-forge's own, and only a few libraries stand in.
+"""
 
 import json
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import sys
 from pathlib import Path
 
-from conda_package_handling import api as conda_package
+from paddle_recipe import platforms
 
-from .. import channel, tools
+from .. import channel, debian, tools
 from ..system import once, run, sha256
+from .archives import Builder, patchelf, put
 from .toolchain import TRIPLET, Toolchain, write_launcher
 
 HERE = Path(__file__).parent
 HOST = "riscv64-conda-linux-gnu"
 PYTHON = "python3.14"
-# Whatever is built with the stand-in compiler depends on this, which no real channel has.
+ACTIVATION = "etc/conda/activate.d"
+CROSSENV = "crossenv==1.6.2"
+# Whatever links the stand-in BLAS depends on this package, which no real channel has.
 MARKER = "rehearsal-not-paddle"
-# Required of host, and never imported on riscv64 by the stand-in.
-EMPTY = {
-    "pillow": "12",
-    "protobuf": "6",
-    "pyyaml": "6",
-    "markupsafe": "3",
-    "zlib": "1",
-    MARKER: "1",
-}
+# On riscv64 these are conda-forge's x86-64 packages, without their compiled modules.
+PYTHON_PACKAGES = ("markupsafe", "pillow", "protobuf", "pyyaml")
+AARCH64_LIBRARIES = ("libblas3", "libblas-dev", "liblapack3", "libsleef3", "libsleef-dev")
 
 
-class Builder:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-
-    @contextmanager
-    def package(
-        self,
-        name: str,
-        version: str,
-        build: str = "0",
-        subdir: str = "linux-riscv64",
-        depends: Sequence[str] = (),
-        exports: dict[str, list[str]] | None = None,
-    ) -> Iterator[Path]:
-        root = self.folder / "staging"
-        (root / "info").mkdir(parents=True)
-        yield root
-        files = [path for path in root.rglob("*") if path.is_symlink() or path.is_file()]
-        paths = [
-            {
-                "_path": str(path.relative_to(root)),
-                "path_type": "softlink" if path.is_symlink() else "hardlink",
-            }
-            for path in files
-        ]
-        identity = {"name": name, "version": version, "build": build, "build_number": 0}
-        metadata = {
-            "index": {**identity, "subdir": subdir, "depends": list(depends)},
-            "paths": {"paths": paths, "paths_version": 1},
-            "run_exports": exports or {},
-        }
-        for file, content in metadata.items():
-            (root / "info" / f"{file}.json").write_text(json.dumps(content))
-        names = [entry["_path"] for entry in paths] + [f"info/{file}.json" for file in metadata]
-        (self.folder / subdir).mkdir(exist_ok=True)
-        archive = f"{name}-{version}-{build}.conda"
-        conda_package.create(
-            str(root),
-            names,
-            archive,
-            str(self.folder / subdir),
-            compression_tuple=(".tar.zst", "zstd", "zstd:compression-level=1"),
-        )
-        shutil.rmtree(root)
-
-
-def put(root: Path, name: str, source: Path, *links: str) -> None:
-    target = root / name
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_dir():
-        shutil.copytree(
-            source, target, ignore=shutil.ignore_patterns("tests", "config-3*", "sitecustomize.py")
-        )
-    else:
-        shutil.copy(source, target)
-    for link in links:
-        target.with_name(link).symlink_to(target.name)
-
-
-def patchelf(*arguments: str | Path) -> None:
-    run([tools.program("rehearsal", "patchelf"), *arguments])
-
-
-def add_build_tools(builder: Builder, toolchain: Toolchain) -> None:
-    activation = "etc/conda/activate.d"
+def add_compilers(builder: Builder, toolchain: Toolchain) -> None:
     glibc = toolchain.glibc
     with builder.package(
         "sysroot_linux-riscv64",
         glibc,
-        subdir="linux-64",
+        for_build=True,
         exports={"strong": [f"__glibc >={glibc}"]},
     ) as root:
         shutil.copytree(
@@ -113,17 +49,25 @@ def add_build_tools(builder: Builder, toolchain: Toolchain) -> None:
             toolchain.libraries / "ld-linux-riscv64-lp64d.so.1",
         )
     with builder.package(
-        "gcc_linux-riscv64", "15.0", subdir="linux-64", exports={"strong": ["libgcc", MARKER]}
+        "gcc_linux-riscv64", "15.0", for_build=True, exports={"strong": ["libgcc"]}
     ) as root:
-        put(root, f"{activation}/compiler.sh", HERE / "compiler-activation.sh")
+        put(root, f"{ACTIVATION}/compiler.sh", HERE / "compiler-activation.sh")
         for name in ("gcc", "g++", "ar", "ranlib", "nm", "strip"):
             write_launcher(root / "bin" / f"{HOST}-{name}", *toolchain.command(name))
     with builder.package(
-        "gxx_linux-riscv64", "15.0", subdir="linux-64", exports={"strong": ["libstdcxx"]}
+        "gxx_linux-riscv64", "15.0", for_build=True, exports={"strong": ["libstdcxx"]}
     ):
         pass
-    with builder.package("cross-python_linux-riscv64", "3.14", subdir="linux-64") as root:
-        put(root, f"{activation}/cross-python.sh", HERE / "cross-python-activation.sh")
+
+
+def add_cross_python(builder: Builder, version: str) -> None:
+    """Like conda-forge's cross-python, this is crossenv and an activation script."""
+    name = f"cross-python_{builder.subdir}"
+    with builder.package(name, version, for_build=True, depends=["rsync"]) as root:
+        put(root, f"{ACTIVATION}/cross-python.sh", HERE / "cross-python-activation.sh")
+        site = root / f"lib/python{version}/site-packages"
+        pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--no-user"]
+        run([*pip, "--target", site, CROSSENV], env={"PIP_REQUIRE_VIRTUALENV": "0"})
 
 
 def add_python(builder: Builder, toolchain: Toolchain) -> None:
@@ -140,48 +84,90 @@ def add_python(builder: Builder, toolchain: Toolchain) -> None:
         (root / "lib" / PYTHON / "sitecustomize.py").write_text(
             f"import site, sys\nsite.addsitedir(sys.prefix + '/{site}')\n"
         )
-    with builder.package("numpy", "2.4", depends=["python", "libblas", "liblapack"]) as root:
-        put(root, f"{site}/numpy", usr / "lib/python3/dist-packages/numpy")
+    (metadata,) = usr.glob("lib/python3/dist-packages/numpy-*.dist-info")
+    version = metadata.stem.removeprefix("numpy-")
+    with builder.package("numpy", version, depends=["python", "libblas", "liblapack"]) as root:
+        put(root, f"{site}/numpy", metadata.with_name("numpy"))
+        put(root, f"{site}/{metadata.name}", metadata)
         for module in (root / site).glob("numpy/*/*.so"):
             patchelf("--set-rpath", "$ORIGIN/../../../..", module)
 
 
-def add_libraries(builder: Builder, toolchain: Toolchain) -> None:
-    """As on conda-forge, builds get the netlib variant and users get OpenBLAS."""
-    lib, include = toolchain.libraries, toolchain.sysroot / "usr/include" / TRIPLET
+def add_python_packages(builder: Builder) -> None:
+    native = tools.environment("python-packages", ["python=3.14", *PYTHON_PACKAGES])
+    for name in PYTHON_PACKAGES:
+        record = json.loads(next(native.glob(f"conda-meta/{name}-[0-9]*.json")).read_bytes())
+        with builder.package(name, record["version"], depends=["python"]) as root:
+            for file in record["files"]:
+                if not file.endswith((".so", ".pyc")):
+                    put(root, file, native / file)
+
+
+def add_libraries(builder: Builder, usr: Path, triplet: str) -> None:
+    """As on conda-forge, a build gets the netlib BLAS and a user gets OpenBLAS."""
+    lib, include = usr / "lib" / triplet, usr / "include" / triplet
     for name, source in {
         "blas": "blas/libblas",
         "cblas": "blas/libblas",
         "lapack": "lapack/liblapack",
     }.items():
-        soname, exports = f"lib{name}.so.3", {"weak": [f"lib{name} >=3.9"]}
+        soname, exports = f"lib{name}.so.3", {"weak": [f"lib{name} >=3.9", MARKER]}
         with builder.package(f"lib{name}", "3.9.0", "0_netlib", exports=exports) as root:
             put(root, f"lib/{soname}", lib / f"{source}.so.3", f"lib{name}.so")
             patchelf("--set-soname", soname, root / "lib" / soname)
             if name == "cblas":
                 put(root, "include/cblas.h", include / "cblas-netlib.h")
                 put(root, "include/cblas_mangling.h", include / "cblas_mangling.h")
+        # The solver takes all builds of a name from one channel, so these links must be here too.
         with builder.package(f"lib{name}", "3.11.0", "0_openblas", depends=["libopenblas"]) as root:
             (root / "lib").mkdir()
             (root / "lib" / soname).symlink_to("libopenblas.so.0")
-    with builder.package("libopenblas", "0.3.34") as root:
-        put(root, "lib/libopenblas.so.0", lib / "openblas-pthread/libopenblas.so.0")
     with builder.package("sleef", "3.9.0", exports={"weak": ["sleef >=3.9"]}) as root:
         put(root, "lib/libsleef.so.3", lib / "libsleef.so.3", "libsleef.so")
         put(root, "include/sleef.h", include / "sleef.h")
-    for name, library in {"libgcc": "libgcc_s.so.1", "libstdcxx": "libstdc++.so.6"}.items():
-        with builder.package(name, "15.0") as root:
-            put(root, f"lib/{library}", lib / library)
-    for name, version in EMPTY.items():
-        with builder.package(name, version):
-            pass
+    with builder.package(MARKER, "1"):
+        pass
 
 
-def stand_in_channel(toolchain: Toolchain) -> str:
+def add_riscv64(builder: Builder, toolchain: Toolchain) -> None:
+    add_compilers(builder, toolchain)
+    add_cross_python(builder, "3.14")
+    add_python(builder, toolchain)
+    add_python_packages(builder)
+    add_libraries(builder, toolchain.sysroot / "usr", TRIPLET)
+    for name, version, library in (
+        ("libopenblas", "0.3.34", "openblas-pthread/libopenblas.so.0"),
+        ("libgcc", "15.0", "libgcc_s.so.1"),
+        ("libstdcxx", "15.0", "libstdc++.so.6"),
+    ):
+        with builder.package(name, version) as root:
+            put(root, f"lib/{Path(library).name}", toolchain.libraries / library)
+    # Only the vendored protobuf reads it, and the stand-in tree has none.
+    with builder.package("zlib", "1"):
+        pass
+
+
+def add_aarch64(builder: Builder, toolchain: Toolchain) -> None:
+    add_cross_python(builder, "3.13")
+    root = once(
+        "aarch64-libraries",
+        AARCH64_LIBRARIES,
+        lambda to: debian.unpack(to, "trixie", "arm64", AARCH64_LIBRARIES, alone=True),
+    )
+    add_libraries(builder, root / "usr", "aarch64-linux-gnu")
+    # setup.py only looks for its name in the output of `pip freeze`.
+    with builder.package("safetensors", "0.6.2", depends=["python"]) as root:
+        metadata = root / "lib/python3.13/site-packages/safetensors-0.6.2.dist-info/METADATA"
+        metadata.parent.mkdir(parents=True)
+        metadata.write_text("Metadata-Version: 2.1\nName: safetensors\nVersion: 0.6.2\n")
+
+
+def stand_in_channel(toolchain: Toolchain, subdir: str = platforms.RISCV64.subdir) -> str:
     def fill(folder: Path) -> None:
-        for add in (add_build_tools, add_python, add_libraries):
-            add(Builder(folder), toolchain)
+        add = add_riscv64 if subdir == platforms.RISCV64.subdir else add_aarch64
+        add(Builder(folder, subdir), toolchain)
         channel.index(folder)
 
-    inputs = [sha256(path) for path in (Path(__file__), *sorted(HERE.glob("*.sh")))]
-    return once("stand-in-channel", (toolchain, inputs), fill).as_uri()
+    scripts = (Path(__file__), HERE / "archives.py", *sorted(HERE.glob("*.sh")))
+    inputs = (toolchain, subdir, [sha256(path) for path in scripts])
+    return once("stand-in-channel", inputs, fill).as_uri()

@@ -1,4 +1,4 @@
-"""rattler-build runs the unchanged recipe on the stand-in tree, and the result is used."""
+"""rattler-build runs the recipe on the stand-in sources, and the package is then used."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from paddle_recipe import cmake_api
+from paddle_recipe import cmake_api, platforms
 
 from .. import build, channel, configs, emulation, preflight, tools
 from ..plan import STATE, Plan
@@ -33,7 +33,8 @@ class StandInBuild:
 
     @property
     def compiler(self) -> Path:
-        return next(self.source.parent.glob("build_env/bin/*-conda-linux-gnu-g++"))
+        machine = platforms.BY_SUBDIR[self.plan.platform].machine
+        return next(self.source.parent.glob(f"build_env/bin/{machine}-conda-linux-gnu-g++"))
 
     @cached_property
     def project(self) -> cmake_api.Project:
@@ -55,18 +56,21 @@ class StandInBuild:
 
 
 def make_plan(config: str, output: Path, toolchain: Toolchain, scalar: bool = False) -> Plan:
-    # This leads the build string, which so tells the package from Paddle.
+    found = configs.find(config)
+    # The mark leads the build string, so that nobody takes the package for Paddle.
     overrides = {"paddle_math": f"{channel.REHEARSAL_MARK}_{'scalar' if scalar else 'vector'}"}
+    if config != "linux_64":
+        stand_ins = packages.stand_in_channel(toolchain, found.platform)
+        overrides["channel_sources"] = f"{stand_ins},conda-forge"
     if config == "linux_riscv64":
-        channels = f"{packages.stand_in_channel(toolchain)},conda-forge"
-        overrides |= {"channel_sources": channels, "c_stdlib_version": toolchain.glibc}
-    folder = output / STATE / channel.REHEARSAL_MARK
-    # An empty sources folder, so that nothing is ever downloaded.
+        overrides["c_stdlib_version"] = toolchain.glibc
+    tarballs = tree.tarballs(toolchain)
     return Plan(
-        configs.find(config),
-        folder,
-        sources=str(folder / "none"),
+        found,
+        output / STATE / channel.REHEARSAL_MARK,
+        sources=str(tarballs),
         overrides=overrides,
+        recipe_folder=tree.recipe_for(tarballs),
     )
 
 
@@ -78,7 +82,6 @@ def run_recipe(plan: Plan, toolchain: Toolchain) -> Iterator[StandInBuild]:
     report = Report(plan)
     with locked(build.work_lock(plan)) as lock:
         emptied(plan.work)
-        tree.seed_source_cache(plan, toolchain)
         # The package tests need Paddle. use_package takes their place.
         options = ("--test=skip", "--keep-build")
         try:

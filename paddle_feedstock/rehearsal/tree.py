@@ -1,20 +1,32 @@
-"""The stand-in source tree: standin/, the wheel's real headers, and Debian's Eigen and glog."""
+"""The stand-in sources: ordinary tarballs, and a copy of the recipe that has their hashes."""
 
-import json
 import shutil
+import tarfile
 from pathlib import Path
 
 from paddle_recipe import patching
 
-from .. import RECIPE, official, sources
+from .. import RECIPE, configs, official, sources
 from ..plan import Plan
-from ..system import run
+from ..system import cache, once, sha256
 from .toolchain import Toolchain
 
 STAND_IN = Path(__file__).parent / "standin"
 
 
+def fingerprint(folder: Path) -> list[tuple[str, str]]:
+    files = (p for p in folder.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
+    return sorted((str(path.relative_to(folder)), sha256(path)) for path in files)
+
+
+def patched_python_files() -> list[str]:
+    """The install step patches these in the wheel, so the stand-in's wheel must hold them."""
+    names = {name for patch in RECIPE.glob("patches/01*") for name in patching.touched_files(patch)}
+    return sorted(name for name in names if name.startswith("python/"))
+
+
 def assemble(tree: Path, plan: Plan, toolchain: Toolchain) -> Path:
+    """Join standin/, the official wheel's real headers, and Debian's Eigen, glog and gflags."""
     wheel = official.text_files()
     shutil.copytree(STAND_IN, tree, dirs_exist_ok=True)
     (tree / "gitmodules").rename(tree / ".gitmodules")
@@ -23,12 +35,11 @@ def assemble(tree: Path, plan: Plan, toolchain: Toolchain) -> Path:
     # CMake writes this header. The wheel's has oneDNN on, in its first switch.
     config = tree / "paddle/phi/config.h"
     config.write_text(config.read_text().replace("#if ON", "#if OFF", 1))
-    for patch in RECIPE.glob("patches/01*.patch"):
-        for name in patching.touched_files(patch):
-            # A later patch may edit a file that an earlier one creates.
-            if name.startswith("python/") and (wheel / patching.path_in_wheel(name)).exists():
-                (tree / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(wheel / patching.path_in_wheel(name), tree / name)
+    for name in patched_python_files():
+        # A file that the wheel lacks is one that a patch creates.
+        if (original := wheel / patching.path_in_wheel(name)).exists():
+            (tree / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(original, tree / name)
     for headers, folder in {
         "eigen3": "eigen3",
         "glog": "glog/glog",
@@ -42,33 +53,45 @@ def assemble(tree: Path, plan: Plan, toolchain: Toolchain) -> Path:
     return tree
 
 
-def split(tree: Path, plan: Plan, parts: Path) -> dict[str, Path]:
-    """Move the tree into one folder for each of the recipe's sources, keyed by URL."""
-    folders = {}
-    for number, source in reversed(list(enumerate(plan.rendered["source"]))):
-        folders[source["url"]] = (tree / source.get("target_directory", "")).rename(
-            parts / f"part{number}"
-        )
-    return folders
+def real_plan() -> Plan:
+    return Plan(configs.find("linux_riscv64"), cache())
 
 
-def seed_source_cache(plan: Plan, toolchain: Toolchain) -> None:
-    """Put the tree where rattler-build keeps unpacked sources, so the recipe's hashes can stay."""
-    cache = plan.work / "src_cache"
-    (cache / ".metadata").mkdir(parents=True)
-    folders = split(assemble(cache / "tree", plan, toolchain), plan, cache)
-    listed = sources.listed(plan)
-    # Its key is Rust's default hash of the URL and the checksum: SipHash-1-3, as Python's is.
-    script = "import sys\nfor text in sys.argv[1:]: print(f'{hash(bytes.fromhex(text)) % 2**64:x}')"
-    texts = [f"{source.url}\xff{source.sha256}\xff".encode("latin-1").hex() for source in listed]
-    keys = run([official.venv_python(), "-c", script, *texts], env={"PYTHONHASHSEED": "0"}).split()
-    for source, key in zip(listed, keys, strict=True):
-        entry = {
-            "source_type": "url",
-            "url": source.url,
-            "checksum": source.sha256,
-            "checksum_type": "sha256",
-            **dict.fromkeys(("cache_path", "extracted_path"), folders[str(source.url)].name),
-            **dict.fromkeys(("created", "last_accessed"), "2100-01-01T00:00:00Z"),
-        }
-        (cache / ".metadata" / f"{key}.json").write_text(json.dumps(entry))
+def tarballs(toolchain: Toolchain) -> Path:
+    """Return a folder like the one that `fetch` makes, with a tarball for each source."""
+    plan = real_plan()
+    listed = list(zip(sources.listed(plan), plan.rendered["source"], strict=True))
+
+    def pack(folder: Path) -> None:
+        tree = assemble(folder / "tree", plan, toolchain)
+        # The first source is the whole tree, so the third parties are taken out before it.
+        for source, entry in reversed(listed):
+            part = tree / entry.get("target_directory", "")
+            (folder / source.name).parent.mkdir(parents=True, exist_ok=True)
+            with tarfile.open(folder / source.name, "w:gz", compresslevel=1) as archive:
+                archive.add(part, "top")
+            shutil.rmtree(part)
+
+    inputs = (
+        *(fingerprint(STAND_IN), sha256(Path(__file__)), patched_python_files()),
+        *(sources.listed(plan), plan.rendered["about"], official.text_files(), toolchain),
+    )
+    return once("stand-in-sources", inputs, pack)
+
+
+def replace_hashes(recipe: Path, stand_ins: Path) -> None:
+    file = recipe / "recipe.yaml"
+    text = file.read_text(encoding="utf-8")
+    for source in sources.listed(real_plan()):
+        text = text.replace(source.sha256, sha256(stand_ins / source.name))
+    file.write_text(text, encoding="utf-8")
+
+
+def recipe_for(stand_ins: Path) -> Path:
+    """Return a copy of recipe/ that differs only in the hashes of its sources."""
+
+    def copy(folder: Path) -> None:
+        shutil.copytree(RECIPE, folder / "recipe", ignore=shutil.ignore_patterns("__pycache__"))
+        replace_hashes(folder / "recipe", stand_ins)
+
+    return once("stand-in-recipe", (fingerprint(RECIPE), stand_ins), copy) / "recipe"

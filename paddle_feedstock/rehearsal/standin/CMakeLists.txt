@@ -36,7 +36,10 @@ if(WITH_AVX)
 elseif(SSE3_FOUND)
   add_definitions(-DPADDLE_WITH_SSE3 -msse3)
 endif()
-# Too late to stop anything that third_party has done.
+# As in Paddle, these blocks come too late to undo anything that third_party has done.
+if(WITH_ARM)
+  add_definitions(-DPADDLE_WITH_ARM)
+endif()
 if(WITH_LOONGARCH)
   add_definitions(-DPADDLE_WITH_LOONGARCH)
   set(WITH_SLEEF OFF)

@@ -34,10 +34,11 @@ if subprocess.call(["cmake", "--build", build, "--target", "install", "--", "-j"
 
 package = build / "python/paddle"
 shutil.copytree(top / "python/paddle", package)
-headers = shutil.ignore_patterns("*.cc", "*.c", "*.in", "CMakeLists.txt")
+headers = shutil.ignore_patterns("*.cc", "*.c", "stand_in", "CMakeLists.txt")
 shutil.copytree(top / "paddle", package / "include/paddle", ignore=headers)
 (package / "include/paddle/fluid/jit").rename(package / "include/paddle/jit")
-for folder, library in (("base", "libpaddle.so"), ("libs", "libphi_core.so")):
+for library in ("libpaddle.so", "libphi.so", "libphi_core.so"):
+    folder = "base" if library == "libpaddle.so" else "libs"
     (package / folder).mkdir(exist_ok=True)
     copy = shutil.copy(build / "paddle" / library, package / folder)
     rpath = "$ORIGIN/../../nvidia/cuda_runtime/lib:$ORIGIN/../libs"
