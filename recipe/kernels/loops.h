@@ -33,6 +33,9 @@ enum Unary {
   kUnaryCount
 };
 
+// kPow is no faster than the C library beyond this magnitude of the exponent.
+constexpr int kLargestFastExponent = 32;
+
 enum Binary { kAdd, kSubtract, kMultiply, kDivide, kBinaryCount };
 
 constexpr int kMaxRank = 9;
@@ -77,8 +80,13 @@ template <typename T>
 struct ElementLoops {
   void (*unary[kUnaryCount])(const T* x, T* out, int64_t count, T a, T b);
   void (*binary[kBinaryCount])(const T* x, const T* y, T* out, const Walk& broadcast);
-  void (*softmax)(const T* x, T* out, int64_t rows, int64_t columns);
+  // Declines a NaN, and a row whose maximum is infinite.
+  bool (*softmax)(const T* x, T* out, int64_t rows, int64_t columns);
 };
+
+// The loops that are not element-wise take arrays of fewer elements than this, so that an offset in
+// bytes fits a 32-bit lane, and a size fits BLAS's int.
+constexpr int64_t kCountLimit = int64_t{1} << 29;
 
 // Images are NCHW. Only batch_norm and layer_norm may write over their input.
 struct Loops {

@@ -1,0 +1,99 @@
+// Copies of rectangles. A pitch is the distance between rows, and a step that between columns.
+#pragma once
+
+#include "lanes.h"
+
+namespace paddle_kernels {
+namespace {
+
+template <class D>
+PADDLE_KERNELS_INLINE void CopyDenseRows(D d, const float* x, int64_t x_pitch, float* out,
+                                         int64_t out_pitch, int64_t rows, int64_t columns) {
+  const int64_t width = Width(d);
+  const float* const end = out + rows * out_pitch;
+  if (columns < width) {
+    for (; out != end; x += x_pitch, out += out_pitch) StoreN(LoadN(d, x, columns), d, out, columns);
+    return;
+  }
+  // The last vector of a row overlaps the one before it, so none is partial.
+  const int64_t last = columns - width;
+  for (; out != end; x += x_pitch, out += out_pitch) {
+    for (int64_t i = 0; i < last; i += width) StoreU(LoadU(d, x + i), d, out + i);
+    StoreU(LoadU(d, x + last), d, out + last);
+  }
+}
+
+void CopyEvenColumns(const float* x, int64_t x_pitch, float* out, int64_t out_pitch, int64_t rows,
+                     int64_t columns) {
+  const Medium<float> d;
+  const int64_t width = Width(d);
+  // The element after a row's last may lie outside x, so the last vector is always partial.
+  const int64_t last = (columns - 1) / width * width, rest = columns - last;
+  const int64_t in_low = HWY_MIN(2 * rest - 1, width), in_high = 2 * rest - 1 - in_low;
+  for (; rows > 0; --rows, x += x_pitch, out += out_pitch) {
+    for (int64_t i = 0; i < last; i += width) {
+      StoreU(ConcatEven(d, LoadU(d, x + 2 * i + width), LoadU(d, x + 2 * i)), d, out + i);
+    }
+    const float* low = x + 2 * last;
+    StoreN(ConcatEven(d, LoadN(d, low + in_low, in_high), LoadN(d, low, in_low)), d, out + last, rest);
+  }
+}
+
+template <class D>
+PADDLE_KERNELS_INLINE auto Multiples(D, int64_t step) {
+  const RebindToSigned<D> di;
+  return Mul(Iota(di, 0), Set(di, step));
+}
+
+void GatherColumns(const float* x, int64_t x_pitch, int64_t step, float* out, int64_t out_pitch,
+                   int64_t rows, int64_t columns) {
+  // A band of rows at a time uses up the cache lines that a transpose reads.
+  constexpr int64_t kBand = 32;
+  const Medium<float> d;
+  const auto offsets = Multiples(d, step);
+  const int64_t width = Width(d);
+  for (; rows > 0; rows -= kBand, x += kBand * x_pitch, out += kBand * out_pitch) {
+    for (int64_t i = 0; i < columns; i += width) {
+      const float* from = x + i * step;
+      float *to = out + i, *const end = to + HWY_MIN(rows, kBand) * out_pitch;
+      if (const int64_t rest = columns - i; rest < width) {
+        for (; to != end; from += x_pitch, to += out_pitch) {
+          StoreN(GatherIndexN(d, from, offsets, rest), d, to, rest);
+        }
+      }
+      for (; to != end; from += x_pitch, to += out_pitch) {
+        StoreU(GatherIndex(d, from, offsets), d, to);
+      }
+    }
+  }
+}
+
+PADDLE_KERNELS_INLINE void CopyRows(const float* x, int64_t x_pitch, int64_t step, float* out,
+                                    int64_t out_pitch, int64_t rows, int64_t columns) {
+  if (step == 2) return CopyEvenColumns(x, x_pitch, out, out_pitch, rows, columns);
+  if (step != 1) return GatherColumns(x, x_pitch, step, out, out_pitch, rows, columns);
+  // On RVV hardware, a wide vector takes its full time however few of its lanes are in use.
+  if (kIsRvv && columns <= Width(Narrow<float>())) {
+    return CopyDenseRows(Narrow<float>(), x, x_pitch, out, out_pitch, rows, columns);
+  }
+  CopyDenseRows(Wide<float>(), x, x_pitch, out, out_pitch, rows, columns);
+}
+
+// The reverse of CopyRows: here it is the output's columns that lie `step` apart.
+void SpreadRows(const float* x, int64_t x_pitch, float* out, int64_t out_pitch, int64_t step,
+                int64_t rows, int64_t columns) {
+  if (step == 1) return CopyRows(x, x_pitch, 1, out, out_pitch, rows, columns);
+  const Medium<float> d;
+  const auto offsets = Multiples(d, step);
+  for (; rows > 0; --rows, x += x_pitch, out += out_pitch) {
+    int64_t i = 0;
+    // AVX2 and NEON have no instruction that scatters.
+    for (; kIsRvv && i < columns; i += Width(d)) {
+      ScatterIndexN(LoadN(d, x + i, columns - i), d, out + i * step, offsets, columns - i);
+    }
+    for (; i < columns; ++i) out[i * step] = x[i];
+  }
+}
+
+}  // namespace
+}  // namespace paddle_kernels

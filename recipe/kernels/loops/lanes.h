@@ -1,0 +1,121 @@
+// What every loop is built from: the vector widths, walks over arrays, and scratch memory.
+//
+// The files in this folder are compiled together, as table.cc, for the vector target. They keep
+// everything in an unnamed namespace and use no template of the standard library, so that the
+// linker has no function of theirs to share with baseline code.
+#pragma once
+
+#include <hwy/highway.h>
+
+#include <cstdlib>
+
+#include "../loops.h"
+
+static_assert(!(HWY_TARGET & (HWY_SCALAR | HWY_EMU128)), "The compiler's flags enable no vectors.");
+
+#define PADDLE_KERNELS_INLINE [[gnu::always_inline]] inline
+
+namespace paddle_kernels {
+namespace {
+
+using namespace hwy::HWY_NAMESPACE;
+
+constexpr bool kIsRvv = HWY_TARGET == HWY_RVV;
+
+// RVV joins 8, 4 or 2 of its 32 registers into one vector. A wider vector takes fewer instructions,
+// but leaves room for fewer values. On other targets all three are one register.
+template <typename T>
+using Wide = ScalableTag<T, kIsRvv ? 3 : 0>;
+template <typename T>
+using Medium = ScalableTag<T, kIsRvv ? 2 : 0>;
+template <typename T>
+using Narrow = ScalableTag<T, kIsRvv ? 1 : 0>;
+
+template <class D>
+PADDLE_KERNELS_INLINE int64_t Width(D d) {
+  return Lanes(d);
+}
+
+// out[i] = f(inputs[i]...).
+template <class D, class F, typename... Inputs>
+[[gnu::flatten]] PADDLE_KERNELS_INLINE void Map(D d, TFromD<D>* out, int64_t count, F f,
+                                                const Inputs*... inputs) {
+  const int64_t width = Width(d);
+  for (; count >= width; count -= width, out += width, ((inputs += width), ...)) {
+    StoreU(f(LoadU(d, inputs)...), d, out);
+  }
+  if (count > 0) StoreN(f(LoadN(d, inputs, count)...), d, out, count);
+}
+
+// Combines f(x[i]) lane by lane, starting from `start`. `padding` stands in beyond the end of x.
+template <class D, class F>
+[[gnu::flatten]] PADDLE_KERNELS_INLINE Vec<D> Fold(D d, const TFromD<D>* x, int64_t count,
+                                                   TFromD<D> start, TFromD<D> padding, F f) {
+  const int64_t width = Width(d);
+  auto total = Set(d, start);
+  for (; count >= width; count -= width, x += width) total = f(total, LoadU(d, x));
+  return count > 0 ? f(total, LoadNOr(Set(d, padding), d, x, count)) : total;
+}
+
+// The sum of f(x[i]), where f(padding) is 0. A long array is summed in pieces, which keeps its
+// rounding errors small.
+template <typename T, class F>
+PADDLE_KERNELS_INLINE T SumOf(const T* x, int64_t count, T padding, F f) {
+  constexpr int64_t kPiece = 1024;
+  const Wide<T> d;
+  const auto add = [&](auto total, auto v) { return Add(total, f(v)); };
+  double sum = 0;
+  for (; count > 0; count -= kPiece, x += kPiece) {
+    sum += ReduceSum(d, Fold(d, x, HWY_MIN(count, kPiece), 0, padding, add));
+  }
+  return sum;
+}
+
+template <typename T>
+PADDLE_KERNELS_INLINE T Sum(const T* x, int64_t count) {
+  return SumOf(x, count, T{0}, [](auto v) { return v; });
+}
+
+// Targets differ on the maximum of a NaN, so x must hold none.
+template <typename T>
+PADDLE_KERNELS_INLINE T Largest(const T* x, int64_t count) {
+  const Wide<T> d;
+  return ReduceMax(d, Fold(d, x, count, x[0], x[0], [](auto a, auto b) { return Max(a, b); }));
+}
+
+template <typename T>
+bool HasNaN(const T* x, int64_t count) {
+  const Wide<T> d;
+  const int64_t width = Width(d);
+  auto found = MaskFalse(d);
+  for (; count >= width; count -= width, x += width) found = Or(found, IsNaN(LoadU(d, x)));
+  return !AllFalse(d, Or(found, IsNaN(LoadN(d, x, count))));
+}
+
+void Fill(float* out, int64_t count, float value) {
+  const Wide<float> d;
+  Map(d, out, count, [&] { return Set(d, value); });
+}
+
+// Memory for the length of one call. It converts to null if there is none to be had.
+template <typename T>
+class Scratch {
+ public:
+  explicit Scratch(int64_t count) : data_(static_cast<T*>(std::malloc(count * sizeof(T)))) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { std::free(data_); }
+  operator T*() const { return data_; }
+
+ private:
+  T* data_;
+};
+
+// No single piece of scratch memory holds more elements than this. A loop declines a case that
+// would need more, such as a tiny image with an enormous padding.
+PADDLE_KERNELS_INLINE int64_t ScratchLimit(int64_t input_count) {
+  return HWY_MAX(2 * input_count, int64_t{1} << 20);
+}
+
+}  // namespace
+}  // namespace paddle_kernels

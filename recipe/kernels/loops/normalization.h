@@ -1,0 +1,92 @@
+// batch_norm in inference, layer_norm and softmax.
+#pragma once
+
+#include "functions.h"
+
+namespace paddle_kernels {
+namespace {
+
+bool BatchNorm(const float* x, const float* mean, const float* variance, const float* scale,
+               const float* bias, float epsilon, float* out, int64_t outer, int64_t channels,
+               int64_t inner) {
+  const Wide<float> d;
+  const Scratch<float> factors(channels), offsets(channels);
+  if (!factors || !offsets) return false;
+  float *const factor = factors, *const offset = offsets;
+  const auto inverse_deviation = [&](auto v) { return Div(Set(d, 1), Sqrt(Add(v, Set(d, epsilon)))); };
+  Map(d, factor, channels, inverse_deviation, variance);
+  if (scale) Map(d, factor, channels, [](auto a, auto b) { return Mul(a, b); }, factor, scale);
+  Map(d, offset, channels, [](auto a, auto b) { return Neg(Mul(a, b)); }, factor, mean);
+  if (bias) Map(d, offset, channels, [](auto a, auto b) { return Add(a, b); }, offset, bias);
+
+  for (; outer > 0; --outer) {
+    if (inner == 1) {
+      Map(d, out, channels, [](auto v, auto a, auto b) { return MulAdd(v, a, b); }, x, factor, offset);
+      x += channels, out += channels;
+      continue;
+    }
+    for (int64_t i = 0; i < channels; ++i, x += inner, out += inner) {
+      const float a = factor[i], b = offset[i];
+      Map(d, out, inner, [&](auto v) { return MulAdd(v, Set(d, a), Set(d, b)); }, x);
+    }
+  }
+  return true;
+}
+
+void LayerNorm(const float* x, const float* scale, const float* bias, float epsilon, float* out,
+               float* mean, float* variance, int64_t rows, int64_t columns) {
+  const Wide<float> wide;
+  const Medium<float> d;
+  for (; rows > 0; --rows, x += columns, out += columns) {
+    const float centre = *mean++ = Sum(x, columns) / columns;
+    const auto square = [&](auto v) {
+      const auto distance = Sub(v, Set(wide, centre));
+      return Mul(distance, distance);
+    };
+    const float spread = *variance++ = SumOf(x, columns, centre, square) / columns;
+    const float factor = 1 / __builtin_sqrtf(spread + epsilon);
+    const auto normal = [&](auto v) { return Mul(Sub(v, Set(d, centre)), Set(d, factor)); };
+    if (scale && bias) {
+      const auto affine = [&](auto v, auto a, auto b) { return MulAdd(normal(v), a, b); };
+      Map(d, out, columns, affine, x, scale, bias);
+      continue;
+    }
+    Map(d, out, columns, normal, x);
+    if (scale) Map(d, out, columns, [](auto v, auto a) { return Mul(v, a); }, out, scale);
+    if (bias) Map(d, out, columns, [](auto v, auto b) { return Add(v, b); }, out, bias);
+  }
+}
+
+template <typename T>
+bool Softmax(const T* x, T* out, int64_t rows, int64_t columns) {
+  const Wide<T> wide;
+  const Medium<T> d;
+  // What Paddle makes of a NaN, or of a row whose maximum is infinite, depends on the CPU and on
+  // the row's length. `out` may be x, so this is settled before anything is written.
+  const Scratch<T> tops(rows);
+  if (!tops || HasNaN(x, rows * columns)) return false;
+  for (int64_t row = 0; row < rows; ++row) {
+    tops[row] = Largest(x + row * columns, columns);
+    if (__builtin_isinf(tops[row])) return false;
+  }
+  // exp is the costly step. It runs over a block of rows at once, so that short rows fill vectors.
+  const int64_t block = HWY_MAX(2048 / columns, 1);
+  for (int64_t first = 0; first < rows; first += block) {
+    const int64_t begin = first * columns, end = HWY_MIN(first + block, rows) * columns;
+    for (int64_t i = begin, row = first; i < end; i += columns, ++row) {
+      const T top = tops[row];
+      Map(wide, out + i, columns, [&](auto v) { return Sub(v, Set(wide, top)); }, x + i);
+    }
+    // Paddle raises the shifted values to at least -64.
+    const auto exp = [&](auto v) { return ModerateExp(d, Max(v, Set(d, -64))); };
+    Map(d, out + begin, end - begin, exp, out + begin);
+    for (int64_t i = begin; i < end; i += columns) {
+      const T factor = 1 / Sum(out + i, columns);
+      Map(wide, out + i, columns, [&](auto v) { return Mul(v, Set(wide, factor)); }, out + i);
+    }
+  }
+  return true;
+}
+
+}  // namespace
+}  // namespace paddle_kernels

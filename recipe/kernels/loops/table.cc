@@ -1,0 +1,48 @@
+// The only unit that is compiled for the vector target. Its one public symbol is a constant, because
+// an initializer would run on every CPU.
+#include "convolution.h"
+#include "normalization.h"
+#include "pooling.h"
+#include "resizing.h"
+#include "unary.h"
+#include "walk.h"
+
+namespace paddle_kernels {
+namespace {
+
+template <typename T>
+constexpr ElementLoops<T> MakeElementLoops() {
+  ElementLoops<T> loops{};
+  loops.unary[kExp] = UnaryLoop<kExp, Medium<T>>;
+  loops.unary[kLog] = UnaryLoop<kLog, Narrow<T>>;
+  loops.unary[kSin] = SinOrCosLoop<false>;
+  loops.unary[kCos] = SinOrCosLoop<true>;
+  loops.unary[kTanh] = UnaryLoop<kTanh, Medium<T>>;
+  loops.unary[kSigmoid] = UnaryLoop<kSigmoid, Medium<T>>;
+  loops.unary[kRelu] = UnaryLoop<kRelu, Wide<T>>;
+  loops.unary[kPow] = PowLoop;
+  loops.unary[kScale] = UnaryLoop<kScale, Wide<T>>;
+  if constexpr (sizeof(T) == sizeof(float)) {
+    loops.unary[kRelu6] = UnaryLoop<kRelu6, Medium<T>>;
+    loops.unary[kLeakyRelu] = UnaryLoop<kLeakyRelu, Medium<T>>;
+    loops.unary[kHardSigmoid] = UnaryLoop<kHardSigmoid, Medium<T>>;
+    loops.unary[kHardSwish] = UnaryLoop<kHardSwish, Medium<T>>;
+    loops.unary[kSilu] = UnaryLoop<kSilu, Medium<T>>;
+    loops.unary[kGelu] = UnaryLoop<kGelu, Medium<T>>;
+    loops.unary[kGeluTanh] = UnaryLoop<kGeluTanh, Medium<T>>;
+  }
+  loops.binary[kAdd] = BinaryLoop<kAdd>;
+  loops.binary[kSubtract] = BinaryLoop<kSubtract>;
+  loops.binary[kMultiply] = BinaryLoop<kMultiply>;
+  loops.binary[kDivide] = BinaryLoop<kDivide>;
+  loops.softmax = Softmax;
+  return loops;
+}
+
+}  // namespace
+
+extern constexpr Loops kLoops = {
+    MakeElementLoops<float>(), MakeElementLoops<double>(), Convolve,  ConvolveTransposed, Pool,
+    ResizeNearest,             ResizeBilinear,             BatchNorm, LayerNorm,          Gather};
+
+}  // namespace paddle_kernels

@@ -1,0 +1,94 @@
+// Attempts at activations, arithmetic, scale and dropout.
+#pragma once
+
+#include <cmath>
+
+#include "../shapes.h"
+#include "tensors.h"
+
+namespace paddle_kernels {
+
+template <typename T>
+const ElementLoops<T>& LoopsFor() {
+  if constexpr (std::is_same_v<T, float>) {
+    return loops->f32;
+  } else {
+    return loops->f64;
+  }
+}
+
+template <typename T>
+bool RunUnary(const CPUContext& context, Unary op, const DenseTensor& x, DenseTensor* out, T a = 0,
+              T b = 0) {
+  const InAndOut<T> data(context, x, out);
+  if (!data) return false;
+  LoopsFor<T>().unary[op](data.in, data.out, data.count, a, b);
+  return true;
+}
+
+template <typename T, Unary kOp>
+bool Activation(const CPUContext& context, const DenseTensor& x, DenseTensor* out) {
+  return RunUnary<T>(context, kOp, x, out);
+}
+
+// The slope is a float in Paddle 3.2, and a double from 3.3.
+template <typename Slope>
+bool LeakyRelu(const CPUContext& context, const DenseTensor& x, Slope slope, DenseTensor* out) {
+  // Paddle takes the larger of x and slope * x, which differs at infinities for other slopes.
+  const float rounded = slope;
+  return rounded > 0 && rounded < 1 && RunUnary(context, kLeakyRelu, x, out, rounded);
+}
+
+inline bool HardSigmoid(const CPUContext& context, const DenseTensor& x, float slope, float offset,
+                        DenseTensor* out) {
+  return RunUnary(context, kHardSigmoid, x, out, slope, offset);
+}
+
+inline bool Gelu(const CPUContext& context, const DenseTensor& x, bool approximate,
+                 DenseTensor* out) {
+  return RunUnary<float>(context, approximate ? kGeluTanh : kGelu, x, out);
+}
+
+template <typename T>
+bool Pow(const CPUContext& context, const DenseTensor& x, const phi::Scalar& factor,
+         DenseTensor* out) {
+  // Paddle rounds the exponent to a float, even for a tensor of doubles.
+  const float exponent = factor.to<float>();
+  return exponent != 0 && exponent != 1 && std::abs(exponent) <= kLargestFastExponent &&
+         RunUnary<T>(context, kPow, x, out, exponent);
+}
+
+template <typename T>
+bool Scale(const CPUContext& context, const DenseTensor& x, const phi::Scalar& scale,
+           const phi::Scalar& bias, bool bias_after_scale, DenseTensor* out) {
+  return bias_after_scale && RunUnary(context, kScale, x, out, scale.to<T>(), bias.to<T>());
+}
+
+// In inference, dropout only scales. Adding -0 changes no value, not even the sign of a zero.
+inline bool Dropout(const CPUContext& context, const DenseTensor& x, const OptionalTensor& /*seed*/,
+                    const phi::Scalar& probability, bool is_test, const std::string& mode,
+                    int /*seed*/, bool /*fix_seed*/, DenseTensor* out, DenseTensor* /*mask*/) {
+  if (!is_test) return false;
+  const float kept = mode == "upscale_in_train" ? 1 : 1 - probability.to<float>();
+  return RunUnary(context, kScale, x, out, kept, -0.f);
+}
+
+template <typename T, Binary kOp>
+bool Arithmetic(const CPUContext& context, const DenseTensor& x, const DenseTensor& y,
+                DenseTensor* out) {
+  const T *a = Input<T>(x), *b = Input<T>(y);
+  if (!a || !b) return false;
+  const auto walk = Broadcast(x.dims().Get(), x.dims().size(), y.dims().Get(), y.dims().size());
+  if (!walk) return false;
+  int64_t count = 1;
+  for (int axis = 0; axis < walk->rank; ++axis) count *= walk->size[axis];
+  T* result = Output<T>(context, out, count);
+  if (!result || !SameOrApart(a, x.numel(), result, count) ||
+      !SameOrApart(b, y.numel(), result, count)) {
+    return false;
+  }
+  LoopsFor<T>().binary[kOp](a, b, result, *walk);
+  return true;
+}
+
+}  // namespace paddle_kernels

@@ -1,0 +1,79 @@
+// Attempts at transposing and resizing.
+#pragma once
+
+#include "../shapes.h"
+#include "tensors.h"
+
+namespace paddle_kernels {
+
+inline bool Transpose(const CPUContext& context, const DenseTensor& x,
+                      const std::vector<int>& order, DenseTensor* out) {
+  const int rank = x.dims().size();
+  if (static_cast<int>(order.size()) != rank || x.numel() >= kCountLimit) return false;
+  const InAndOut<> data(context, x, out);
+  if (!data || data.in == data.out) return false;
+  const auto walk = Transposition(x.dims().Get(), order.data(), rank);
+  if (walk) loops->gather(data.in, data.out, *walk);
+  return walk.has_value();
+}
+
+using OptionalTensors = paddle::optional<std::vector<const DenseTensor*>>;
+
+// One element of a tensor that holds `count` sizes, or else 0.
+inline int64_t SizeIn(const DenseTensor& tensor, int64_t count, int index) {
+  if (tensor.numel() != count || tensor.dims().size() > 1) return 0;
+  if (const int32_t* sizes = Input<int32_t>(tensor)) return sizes[index];
+  // Paddle takes 64 bits only in a list of single sizes.
+  const int64_t* size = count == 1 ? Input<int64_t>(tensor) : nullptr;
+  return size ? *size : 0;
+}
+
+// Paddle's resizing kernels are one function, which chooses by `method` whatever the kernel's name.
+// The scales are floats in Paddle 3.2, and doubles from 3.3.
+template <typename Factor>
+bool Resize(const CPUContext& context, const DenseTensor& x, const OptionalTensor& size_tensor,
+            const OptionalTensors& size_list, const OptionalTensor& scale_tensor,
+            const std::string& format, int /*depth*/, int height, int width,
+            const std::vector<Factor>& scales, const std::string& method, bool align_corners,
+            int align_mode, DenseTensor* out) {
+  const float* in = Image(x);
+  const bool bilinear = method == "bilinear";
+  if (!in || scale_tensor || format != "NCHW" || (!bilinear && method != "nearest")) return false;
+  const bool listed = size_list && !size_list->empty(), scaled = !scales.empty();
+  if (listed + scaled + static_cast<bool>(size_tensor) > 1) return false;
+  if ((listed && size_list->size() != 2) || (scaled && scales.size() != 2)) return false;
+
+  const phi::DDim from = x.dims();
+  phi::DDim to = from;
+  float ratios[2];
+  for (const int i : {0, 1}) {
+    const int64_t before = from[2 + i];
+    double size = i == 0 ? height : width;
+    if (listed) size = SizeIn(*(*size_list)[i], 1, 0);
+    if (size_tensor) size = SizeIn(*size_tensor, 2, i);
+    if (scaled) size = before * scales[i];
+    // Paddle's releases differ on an output of one row or column.
+    if (!(size >= 2 && size < kCountLimit)) return false;
+    const int64_t after = to[2 + i] = size;
+    ratios[i] = scaled ? static_cast<float>(1.0 / scales[i]) : static_cast<float>(before) / after;
+    if (align_corners) ratios[i] = static_cast<float>(before - 1) / (after - 1);
+  }
+  // Paddle copies an image that keeps its size, whatever the scales.
+  if (to == from || 1.0 * to[0] * to[1] * to[2] * to[3] >= kCountLimit || out == &x) return false;
+  out->Resize(to);
+  float* result = Output(context, out, out->numel());
+  if (!result || Overlap<float>(in, x.numel(), result, out->numel())) return false;
+
+  const auto table = [&](int i) {
+    const bool half_pixel = align_mode == 0 && !align_corners;
+    return bilinear ? SampleTable::Linear(from[2 + i], to[2 + i], ratios[i], half_pixel)
+                    : SampleTable::Nearest(from[2 + i], to[2 + i], ratios[i], align_corners);
+  };
+  const SampleTable rows = table(0), columns = table(1);
+  const int64_t planes = from[0] * from[1];
+  if (bilinear) return loops->resize_bilinear(in, result, planes, rows.samples(), columns.samples());
+  loops->resize_nearest(in, result, planes, rows.samples(), columns.samples());
+  return true;
+}
+
+}  // namespace paddle_kernels
