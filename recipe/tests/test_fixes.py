@@ -1,14 +1,10 @@
-"""What the 01NN patches fix. Small enough to run under an emulator.
+"""What the 01NN patches fix in computations. Small enough to run under an emulator.
 
 The official wheel fails each of these tests, except those named `test_still_`.
 """
 
-import json
 import math
 import operator
-import os
-import subprocess
-import sys
 
 import numpy as np
 import paddle
@@ -48,6 +44,80 @@ def test_paddle_converts_its_own_one_element_arrays():
 def test_still_refuses_several_elements():
     with pytest.raises(AssertionError, match="only one element"):
         float(paddle.ones([2]))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16", "complex64"])
+def test_any_number_but_zero_is_true(dtype):
+    numbers = paddle.to_tensor([-1, -0.0, 0, np.nan, 2]).astype(dtype)
+    assert [bool(number) for number in numbers] == [True, False, False, True, True]
+    assert paddle.to_tensor(-1)
+
+
+def test_complex_keeps_double_precision():
+    assert complex(paddle.to_tensor(0.1, dtype="float64")) == 0.1
+    assert complex(paddle.to_tensor(2**40 + 1)) == 2**40 + 1
+
+
+SCALAR_ARGUMENTS = {
+    "leaky_relu": functional.leaky_relu,
+    "in place": lambda x, value: functional.elu_(x.clone(), value),
+    "second of two": lambda x, value: functional.hardtanh(x, -1.0, value),
+    "keyword": lambda x, value: functional.softplus(x, beta=value),
+    "layer": lambda x, value: paddle.nn.BatchNorm2D(16, momentum=value)(x),
+    "loss": lambda x, value: functional.smooth_l1_loss(x, -x, delta=value),
+}
+
+
+@pytest.mark.parametrize("name", SCALAR_ARGUMENTS)
+def test_an_array_of_one_element_serves_as_a_scalar(name):
+    call, image = SCALAR_ARGUMENTS[name], paddle.to_tensor(IMAGE)
+    assert_allclose(call(image, np.array([0.5])).numpy(), call(image, 0.5).numpy())
+
+
+def test_a_longer_array_is_refused_as_a_scalar():
+    with pytest.raises(ValueError, match="size 1"):
+        functional.leaky_relu(paddle.ones([2]), np.array([0.5, 0.5]))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "name", "argument"),
+    [
+        ("int32", "cast", "float32"),
+        ("float32", "less_than", 7),
+        ("int32", "equal", 7),
+        ("float32", "logical_and", 0),
+        ("int32", "divide", 2),
+        ("int32", "log", None),
+        ("complex64", "abs", None),
+    ],
+)
+def test_a_change_of_type_in_place_spares_other_views(dtype, name, argument):
+    values = [3, 5, 7, 9, 11, 13]
+    whole = paddle.to_tensor(values, dtype)
+    view = whole.reshape([2, 3])
+    if isinstance(argument, int):
+        argument = paddle.full([2, 3], argument, dtype)
+    arguments = [] if argument is None else [argument]
+    expected = getattr(view, name)(*arguments)
+    getattr(view, f"{name}_")(*arguments)
+    assert (view.dtype, view.tolist()) == (expected.dtype, expected.tolist())
+    assert whole.tolist() == values
+
+
+def test_a_cast_in_place_keeps_the_gradient():
+    weight = paddle.to_tensor([1.0, 2.0], stop_gradient=False)
+    twice = weight * 2
+    column = twice.reshape([2, 1]).cast_("float64")
+    column.square().sum().backward()
+    assert (twice.tolist(), weight.grad.tolist()) == ([2, 4], [8, 16])
+
+
+def test_still_writes_through_a_view_if_the_type_stays():
+    mask, numbers = paddle.ones([2, 2], "bool"), paddle.ones([2, 2])
+    mask[0].logical_not_()
+    numbers[0].cast_("float32").divide_(paddle.full([2], 2.0))
+    assert mask.tolist() == [[False, False], [True, True]]
+    assert numbers.tolist() == [[0.5, 0.5], [1, 1]]
 
 
 DECOMPOSITIONS = {
@@ -146,59 +216,3 @@ def test_predictor_reads_json_from_a_buffer(tmp_path):
     predictor = inference.create_predictor(config)
     assert_allclose(predict(predictor), expected, atol=1e-4)
     assert_allclose(predict(predictor.clone()), expected, atol=1e-4)
-
-
-def run_python(code, **variables):
-    inherited = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    env = inherited | {name: str(value) for name, value in variables.items()}
-    result = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    return result
-
-
-STATE_AFTER_IMPORT = """
-import json, logging, os, paddle
-print(json.dumps({
-    "threads": os.environ.get("OMP_NUM_THREADS"),
-    "root logger": [logging.getLevelName(logging.root.level), len(logging.root.handlers)],
-    "home": os.listdir(os.environ["HOME"]),
-}))
-"""
-
-
-@pytest.fixture(scope="module")
-def fresh_import(tmp_path_factory):
-    return run_python(STATE_AFTER_IMPORT, HOME=tmp_path_factory.mktemp("home"))
-
-
-def test_import_gives_no_advice(fresh_import):
-    assert "ccache" not in fresh_import.stderr
-    assert "AVX" not in fresh_import.stderr
-
-
-def test_import_leaves_threads_alone(fresh_import):
-    assert json.loads(fresh_import.stdout)["threads"] is None
-
-
-def test_import_leaves_the_root_logger_alone(fresh_import):
-    assert json.loads(fresh_import.stdout)["root logger"] == ["WARNING", 0]
-
-
-def test_import_writes_nothing_under_home(fresh_import):
-    assert json.loads(fresh_import.stdout)["home"] == []
-
-
-CACHE_FOLDERS = """
-import paddle
-print(paddle.dataset.common.DATA_HOME)
-print(paddle.jit.dy2static.utils.get_temp_dir())
-print(paddle.utils.cpp_extension.get_build_directory())
-"""
-
-
-def test_caches_move_out_of_an_unusable_home(tmp_path):
-    # Permissions would not stop root.
-    (tmp_path / ".cache").touch()
-    (tmp_path / "tmp").mkdir()
-    folders = run_python(CACHE_FOLDERS, HOME=tmp_path, TMPDIR=tmp_path / "tmp").stdout.splitlines()
-    assert [folder.startswith(str(tmp_path / "tmp")) for folder in folders] == [True] * 3

@@ -12,13 +12,16 @@ from support import isolated, output_of, run
 
 
 @pytest.mark.heavy
-def test_the_wheel_fails_the_tests_of_each_fix(wheel, tmp_path):
-    pytest_only = tmp_path / "libraries"
-    pytest_only.mkdir()
+@pytest.mark.parametrize("file", ["test_fixes.py", "test_import.py", "test_processes.py"])
+def test_the_wheel_fails_the_tests_of_each_fix(wheel, ours, file, tmp_path):
+    libraries = tmp_path / "libraries"
+    libraries.mkdir()
     for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py.py"):
-        (pytest_only / name).symlink_to(tools.use_libraries("test") / name)
-    tests, report = RECIPE / "tests/test_fixes.py", tmp_path / "report.json"
-    complete(wheel, "each_test_apart.py", tests, report, env={"PYTHONPATH": pytest_only})
+        (libraries / name).symlink_to(tools.use_libraries("test") / name)
+    (threadpoolctl,) = ours.parents[1].glob("lib/python3.??/site-packages/threadpoolctl.py")
+    (libraries / threadpoolctl.name).symlink_to(threadpoolctl)
+    tests, report = RECIPE / "tests" / file, tmp_path / "report.json"
+    complete(wheel, "each_test_apart.py", tests, report, env={"PYTHONPATH": libraries})
     passed = json.loads(report.read_text())
     assert passed == {name: name.startswith("test_still_") for name in passed}
     assert set(passed.values()) == {True, False}
@@ -105,6 +108,11 @@ def test_a_temporary_cache_that_others_can_write_is_not_used(ours, tmp_path):
     assert not list(planted.iterdir())
 
 
+def test_a_temporary_cache_that_is_removed_comes_back_private(ours, as_user):
+    as_user["env"]["HOME"] = os.devnull
+    complete(ours, "removed_cache.py", **as_user)
+
+
 def test_hadoop_gets_paths_whole(ours, tmp_path):
     complete(ours, "hadoop_paths.py", cwd=tmp_path)
 
@@ -112,11 +120,6 @@ def test_hadoop_gets_paths_whole(ours, tmp_path):
 @pytest.mark.heavy
 def test_the_wheel_splits_hadoop_paths(wheel, tmp_path):
     assert "assert client.ls_dir(" in attempt(wheel, "hadoop_paths.py", cwd=tmp_path).stdout
-
-
-@pytest.mark.heavy
-def test_workers_of_spawn_and_launch_keep_one_thread(ours, tmp_path):
-    complete(ours, "workers.py", prefix=isolated(), cwd=tmp_path)
 
 
 def test_every_way_to_a_predictor_resizes(ours, tmp_path):
