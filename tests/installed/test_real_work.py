@@ -118,3 +118,11 @@ def test_paddleocr_detects_text(channel, tmp_path):
     output_of(python, "-m", "pip", "install", "--force-reinstall", "--no-deps", official.wheel())
     failure = attempt(python, "text_detection.py", **options).stdout
     assert "ConvertPirAttribute2RuntimeAttribute" in failure
+
+
+@pytest.mark.heavy
+def test_an_application_frozen_by_pyinstaller(channel, tmp_path):
+    python = install(tmp_path / "env", channel, "pyinstaller")
+    output_of(python, "-m", "PyInstaller", PROGRAMS / "frozen.py", cwd=tmp_path)
+    (tmp_path / "env").rename(tmp_path / "gone")
+    assert "done" in output_of(tmp_path / "dist/frozen/frozen", cwd=tmp_path).splitlines()
