@@ -11,6 +11,8 @@ PACKAGE = Path(__file__).resolve().parent
 IS_CHECKOUT = not (PACKAGE / "_feedstock").is_dir()
 FEEDSTOCK = PACKAGE.parent if IS_CHECKOUT else PACKAGE / "_feedstock"
 RECIPE = FEEDSTOCK / "recipe"
+# How the user starts the driver, for the commands that it suggests.
+COMMAND = "python -m paddle_feedstock" if IS_CHECKOUT else "paddle-feedstock"
 
 # The driver audits packages and checks patches with the recipe's own scripts.
 sys.path.append(str(RECIPE))

@@ -2,14 +2,18 @@
 
 import asyncio
 import os
+import shutil
 import zipfile
 from pathlib import Path
 
+from rattler import IndexJson
 from rattler.index import index_fs
 
-from . import tools
+from . import configs, tools
+from .messages import Failure, say
 from .plan import STATE
-from .system import Failure, emptied, locked, run, say
+from .processes import run
+from .storage import emptied, locked, scratch_folder
 
 REHEARSAL_MARK = "rehearsal"
 
@@ -18,8 +22,45 @@ def index(folder: Path) -> None:
     asyncio.run(index_fs(folder, write_zst=False, write_shards=False, force=True))
 
 
+def create(folder: Path) -> None:
+    """Other users and web servers read a channel, whatever the umask of its builder."""
+    if not folder.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o755)
+
+
+def identity(package: Path) -> IndexJson:
+    if not (package.suffix == ".conda" and zipfile.is_zipfile(package)):
+        raise Failure(f"{package} is not a whole .conda file. Name one, or copy it again.")
+    try:
+        return IndexJson.from_package_archive(package)
+    # py-rattler's errors have no common base.
+    except Exception as error:
+        raise Failure(f"{package} is damaged ({error}). Copy it again.") from None
+
+
+def file_name(package: Path) -> str:
+    """The name that a channel needs, even if the file was renamed on its way here."""
+    about = identity(package)
+    return f"{about.name.normalized}-{about.version}-{about.build}.conda"
+
+
+def install(package: Path, prefix: Path) -> Path:
+    """Make a new environment from one package file and its dependencies, and return it."""
+    about = identity(package)
+    subdir = str(about.subdir)
+    pinned = configs.find(subdir).read()
+    glibc = None if subdir == tools.NATIVE else pinned["c_stdlib_version"]
+    with scratch_folder() as folder:
+        (folder / subdir).mkdir()
+        shutil.copyfile(package, folder / subdir / file_name(package))
+        index(folder)
+        channels = [folder.as_uri(), *pinned["channel_sources"].split(",")]
+        return tools.create_environment(prefix, [about.name.normalized], channels, subdir, glibc)
+
+
 def publish(package: Path, output: Path) -> Path:
-    """Index a copy of the channel made of links, then rename the results into place."""
+    """Index a copy of the channel that is made of links, then rename the results into place."""
     if REHEARSAL_MARK in package.name:
         raise Failure(f"{package.name} is not Paddle, and never goes into a channel.")
     subdir = package.parent.name
@@ -40,7 +81,8 @@ def publish(package: Path, output: Path) -> Path:
         if not (output / "noarch/repodata.json").exists():
             names.insert(0, "noarch/repodata.json")
         for name in names:
-            (output / name).parent.mkdir(exist_ok=True)
+            create((output / name).parent)
+            (staging / name).chmod(0o644)
             (staging / name).replace(output / name)
         emptied(staging)
     package.unlink()

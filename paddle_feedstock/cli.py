@@ -7,30 +7,48 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import NoReturn
+from urllib.parse import urlsplit
 
-from . import FEEDSTOCK, IS_CHECKOUT, configs, tools
-from .system import Failure, UsageError, explain, say
+from . import FEEDSTOCK, IS_CHECKOUT, configs, credentials, mirrors, tools
+from .messages import Failure, UsageError, explain, redacted, say
+from .usage import refuse_impossible
 
 CHECKOUT_COMMANDS = ("test", "rerender", "bump", "bench")
 
 
 def python_version(text: str) -> str:
-    if not re.fullmatch(r"3\.[1-9]\d", text):
+    if not re.fullmatch(r"3\.[1-9]\d|all", text):
         raise argparse.ArgumentTypeError(f"{text} is not 3.10 or newer, written like 3.13")
     return text
 
 
 def web_address(text: str) -> str:
-    if not re.match(r"https?://[^/]", text):
-        raise argparse.ArgumentTypeError(f"{text} is not an http:// or https:// URL")
+    try:
+        parts = urlsplit(text)
+        # Reading the port is what checks it.
+        is_valid = parts.scheme in ("http", "https") and parts.port != 0
+        is_valid &= bool(re.fullmatch(r"[\w-]+(\.[\w-]+)*\.?|[\da-f:]+", parts.hostname or ""))
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise argparse.ArgumentTypeError(f"{redacted(text)} is not an http:// or https:// URL")
     return text
 
 
 def folder_or_web_address(text: str) -> str:
     return web_address(text) if "://" in text else text
+
+
+def channel_address(text: str) -> str:
+    return text if text.startswith("file:///") else web_address(text)
+
+
+def checksum(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{64}", text := text.strip().lower()):
+        raise argparse.ArgumentTypeError(f"{text} is not 64 hexadecimal digits")
+    return text
 
 
 def release(text: str) -> str:
@@ -62,9 +80,11 @@ def make_parser() -> argparse.ArgumentParser:
 
     option = commands.add_parser("build", parents=[output], help="build a config").add_argument
     option("config", nargs="?", help="such as linux_riscv64; without one, list them")
-    option("--from-wheel", action="store_true", help="repack the official wheel (linux_64)")
-    option("--python", type=python_version, metavar="3.N", help="instead of the config's Python")
-    option("--scalar", action="store_true", help="build without SLEEF and the RVV kernels")
+    option("--from-wheel", action="store_true", help="repack the official wheel")
+    option("--wheel", type=folder_or_web_address, metavar="FILE|URL", help="package this wheel")
+    option("--sha256", type=checksum, metavar="HASH", help="the wheel's hash, which a URL needs")
+    option("--python", type=python_version, metavar="3.N|all", help="not the config's Python")
+    option("--scalar", action="store_true", help="build without SLEEF and the kernel library")
     option("--sources", type=folder_or_web_address, metavar="DIR|URL", help="a folder from `fetch`")
     option("--no-ccache", action="store_true", help="compile everything anew")
     option("--tool", choices=("rattler-build", "conda-build", "boa"), default="rattler-build")
@@ -72,9 +92,13 @@ def make_parser() -> argparse.ArgumentParser:
     option("--output-id", default="*", metavar="GLOB", help="the output to build; there is one")
     modes = commands.choices["build"].add_mutually_exclusive_group().add_argument
     modes("--check", action="store_true", help="run preflight only")
-    modes("--rehearse", action="store_true", help="prove the riscv64 port without Paddle's sources")
+    modes("--rehearse", action="store_true", help="try the riscv64 port without Paddle's sources")
     modes("--debug", action="store_true", help="set up the sources and environments, then stop")
     modes("--clean", action="store_true", help="remove the work folders and the compiler cache")
+    modes("--clean-kept", action="store_true", help="remove the kept wheels and packages")
+
+    retest = commands.add_parser("retest", parents=[output], help="test a kept package again")
+    retest.add_argument("package", type=absolute, metavar="PKG")
 
     option = commands.add_parser("test", help="run the linters and the tests").add_argument
     option("--all", action="store_true", help="add the heavy tests")
@@ -89,87 +113,43 @@ def make_parser() -> argparse.ArgumentParser:
     option = commands.add_parser("bump", parents=[mirror], help="move to a release").add_argument
     option("version", type=release)
     option = commands.add_parser("bench", help="run a benchmark").add_argument
-    option("suite", choices=("riscv64", "linux-64"))
+    option("suite", choices=("riscv64", "linux-64", "linux-aarch64"))
     option("--json", type=absolute, metavar="FILE", help="also write the results here")
+    for command in commands.choices.values():
+        command.add_argument(
+            "--channel-mirror", type=channel_address, metavar="URL", help="conda-forge is here"
+        )
     return parser
-
-
-def refuse_impossible(options: argparse.Namespace, platform: str) -> None:
-    other_tool = options.tool != "rattler-build"
-    own_inputs = options.python or options.sources or options.scalar or options.no_ccache
-    refusals = {
-        "the official wheel exists only for linux_64. Drop --from-wheel to build from source.": (
-            options.from_wheel and platform != "linux-64"
-        ),
-        "--scalar changes how Paddle is compiled, and --from-wheel compiles nothing.": (
-            options.from_wheel and options.scalar
-        ),
-        "--rehearse is for linux_riscv64, from an x86-64 machine.": (
-            options.rehearse and (platform, tools.NATIVE) != ("linux-riscv64", "linux-64")
-        ),
-        "--rehearse brings its own Python, sources and tool. Drop the other options.": (
-            options.rehearse and (other_tool or own_inputs)
-        ),
-        "--debug sets up rattler-build's environments. Drop --tool.": options.debug and other_tool,
-        "the recipe's one output is paddlepaddle. Drop --output-id.": (
-            not fnmatch("paddlepaddle", options.output_id.split("-")[0])
-        ),
-        "PADDLE_GATE can be stop or warn.": (
-            os.getenv("PADDLE_GATE", "stop") not in ("stop", "warn")
-        ),
-        "MAX_JOBS must be a positive number.": (
-            not re.fullmatch(r"auto|[1-9]\d*", os.getenv("MAX_JOBS", "auto"))
-        ),
-    }
-    for reason, applies in refusals.items():
-        if applies:
-            raise UsageError(reason)
 
 
 def build_command(options: argparse.Namespace) -> None:
     matching = configs.available(options.filter)
-    if not (options.config or options.clean or len(matching) == 1):
+    needs_no_config = options.wheel or options.clean or options.clean_kept
+    if not (options.config or needs_no_config or len(matching) == 1):
         say("Name a config, or a platform such as linux_riscv64 for its newest Python:")
         say("\n".join(f"  {config.name}" for config in matching))
         return
     config = configs.find(options.config, options.filter) if options.config else matching[0]
     refuse_impossible(options, config.platform)
     tools.use_libraries("driver")
-    from . import build, plan, preflight, rehearsal
+    from . import build_modes
 
-    chosen = plan.Plan(
-        config,
-        options.output_dir,
-        python=options.python,
-        from_wheel=options.from_wheel,
-        scalar=options.scalar,
-        ccache=not options.no_ccache,
-        tool=options.tool,
-        sources=options.sources,
-    )
-    if options.clean:
-        build.clean(options.output_dir)
-    elif options.rehearse:
-        rehearsal.rehearse(options.output_dir)
-    elif options.check:
-        preflight.check(chosen)
-    elif options.debug:
-        build.debug(chosen)
-    else:
-        build.build(chosen)
+    build_modes.run(options, config)
 
 
 def other_command(options: argparse.Namespace) -> None:
     if options.command in CHECKOUT_COMMANDS and not IS_CHECKOUT:
         raise UsageError(f"{options.command} works on the feedstock's files. Run it in a checkout.")
     tools.use_libraries("driver")
-    from . import bench, bump, channel, inspection, selftest, smithy, sources
+    from . import bench, build, bump, channel, inspection, selftest, smithy, sources
 
     match options.command:
         case "test":
             selftest.run_all(options.all, options.pytest)
         case "rerender":
             smithy.rerender(FEEDSTOCK / ".ci_support")
+        case "retest":
+            build.retest(options.package, options.output_dir)
         case "audit":
             inspection.audit_archive(options.package)
         case "fetch":
@@ -188,12 +168,15 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
+    if options.channel_mirror:
+        os.environ[mirrors.VARIABLE] = options.channel_mirror
     status = 0
     try:
         (build_command if options.command == "build" else other_command)(options)
     except (Failure, OSError, KeyboardInterrupt) as error:
         print(f"error: {explain(error)}", file=sys.stderr)
         status = error.status if isinstance(error, Failure) else 1
+    credentials.forget()
     # py-rattler's threads can crash Python while it shuts down, which would replace the status.
     with suppress(OSError):
         sys.stdout.flush()

@@ -10,9 +10,10 @@ from ruamel.yaml import YAML
 
 from paddle_recipe import patching
 
-from . import sources, tools
+from . import credentials, sources, tools
+from .messages import Failure
 from .plan import Plan
-from .system import Command, Failure
+from .processes import Command
 
 # The group in tools.PROGRAMS, and the program.
 PROGRAMS = {"conda-build": ("smithy", "conda-build"), "boa": ("boa", "conda-mambabuild")}
@@ -54,6 +55,11 @@ def build_section(build: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def pin_on_itself(export: dict[str, Any]) -> str:
+    pin = export["pin_subpackage"]
+    return f'{{{{ pin_subpackage("{pin["name"]}", max_pin="{pin["upper_bound"]}") }}}}'
+
+
 def test_section(tests: list[dict[str, Any]]) -> dict[str, list[str]]:
     """meta.yaml has one test environment where v1 has one for each test."""
     section: dict[str, list[str]] = {"imports": [], "requires": [], "files": [], "commands": []}
@@ -92,11 +98,15 @@ def write_recipe(plan: Plan, folder: Path) -> Path:
         script += ['cd "$SRC_DIR"', "mkdir found", f"cp -r --parents {' '.join(patterns)} found"]
         about["license_file"] = [*(n for n in about["license_file"] if "*" not in n), "found/"]
     (folder / "build.sh").write_text("\n".join([*script, ""]), encoding="utf-8")
+    requirements = renamed(recipe["requirements"], {"run_constraints": "run_constrained"})
+    build = build_section(recipe["build"])
+    if exports := requirements.pop("run_exports", None):
+        build["run_exports"] = list(map(pin_on_itself, exports["weak"]))
     meta = {
         "package": recipe["package"],
         "source": source_section(plan),
-        "build": build_section(recipe["build"]),
-        "requirements": renamed(recipe["requirements"], {"run_constraints": "run_constrained"}),
+        "build": build,
+        "requirements": requirements,
         "test": test_section(recipe["tests"]),
         "about": about,
         "extra": recipe.get("extra", {}),
@@ -126,6 +136,7 @@ def command(plan: Plan) -> Command:
     """The package appears in the work folder, as it does with rattler-build."""
     return [
         *("env", f"CONDARC={write_condarc(plan)}", "PYTHONUNBUFFERED=1"),
+        *credentials.for_conda(),
         *(tools.program(*PROGRAMS[plan.tool]), write_recipe(plan, plan.work / "recipe")),
         *("--croot", plan.work / "conda-bld", "--output-folder", plan.work),
         # ccache needs the same paths every time, and its storage URL can hold a password.

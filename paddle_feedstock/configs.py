@@ -1,12 +1,18 @@
 """The configs that conda-smithy rendered into .ci_support/."""
 
 import difflib
+import re
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
 from . import FEEDSTOCK
-from .system import UsageError
+from .messages import Failure, UsageError
+from .settings import read_yaml
+
+STRUCTURAL_KEYS = ("zip_keys", "pin_run_as_build", "target_platform")
+REQUIRED_KEYS = ("c_stdlib_version", "channel_sources", "python")
+RERENDER = "Correct it, or write it again with the rerender command."
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,23 @@ class Config:
     def platform(self) -> str:
         return self.short_name.replace("_", "-")
 
+    @property
+    def python(self) -> str:
+        return ".".join(re.split(r"[. ]", self.read()["python"])[:2])
+
+    def read(self) -> dict[str, str]:
+        """Each key's one value, whether or not it is written as a list."""
+        variant = {}
+        for key, values in read_yaml(self.file).items():
+            if key not in STRUCTURAL_KEYS:
+                value = values[0] if isinstance(values, list) and values else values
+                if not (isinstance(value, str) and value):
+                    raise Failure(f"{self.file} has no plain value for {key}. {RERENDER}")
+                variant[key] = value
+        if absent := [key for key in REQUIRED_KEYS if key not in variant]:
+            raise Failure(f"{self.file} lacks {', '.join(absent)}. {RERENDER}")
+        return variant
+
 
 def available(pattern: str = "*") -> list[Config]:
     configs = [Config(path.stem) for path in sorted(FEEDSTOCK.glob(".ci_support/*.yaml"))]
@@ -35,7 +58,8 @@ def available(pattern: str = "*") -> list[Config]:
 
 
 def find(name: str, pattern: str = "*") -> Config:
-    """A platform's short name, such as linux_64, means its newest Python."""
+    """A platform's short name, such as linux_64 or linux-64, means its newest Python."""
+    name = re.sub(r"^linux-", "linux_", name)
     names = {
         key: config for config in available(pattern) for key in (config.name, config.short_name)
     }

@@ -6,11 +6,14 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from paddle_recipe import platforms
+
 from . import tools
-from .system import Failure, once, run, say
+from .messages import Failure, say
+from .processes import run
+from .storage import once
 
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-ARCHITECTURES = {"linux-64": "amd64", "linux-aarch64": "arm64", "linux-riscv64": "riscv64"}
 
 
 def mirror() -> str:
@@ -65,6 +68,6 @@ def unpack(
 
 def qemu(architecture: str) -> Path:
     """A static qemu-user, version 10 or newer."""
-    host = ARCHITECTURES[tools.NATIVE]
+    host = platforms.BY_SUBDIR[tools.NATIVE].debian
     root = once("qemu", host, lambda to: unpack(to, "trixie", host, ["qemu-user"], alone=True))
     return root / "usr/bin" / f"qemu-{architecture}"

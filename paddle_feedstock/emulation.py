@@ -2,19 +2,17 @@
 
 import shutil
 import struct
-import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
-from . import debian, tools
-from .plan import Plan
-from .system import Failure, cache, run
+from paddle_recipe import platforms
 
-# ELF machine number, and machine code for exit(0).
-ARCHITECTURES = {
-    "riscv64": (243, struct.pack("<3I", 0x00000513, 0x05D00893, 0x00000073)),
-    "aarch64": (183, struct.pack("<3I", 0xD2800000, 0xD2800BA8, 0xD4000001)),
-    "64": (62, bytes.fromhex("31ffb83c0000000f05")),
-}
+from . import debian, tools
+from .messages import Failure
+from .plan import Plan
+from .processes import run
+from .storage import scratch_folder
+
 ELF_IDENT = b"\x7fELF\x02\x01\x01".ljust(16, b"\0")
 PRIVATE_BINFMT = """
 mount -t binfmt_misc none /proc/sys/fs/binfmt_misc &&
@@ -23,8 +21,14 @@ exec "$@"
 """
 
 
+def platform_of(architecture: str) -> platforms.Platform:
+    """An architecture is the end of a conda subdir, such as riscv64 or 64."""
+    return platforms.BY_SUBDIR[f"linux-{architecture}"]
+
+
 def smallest_program(architecture: str) -> bytes:
-    machine, code = ARCHITECTURES[architecture]
+    platform = platform_of(architecture)
+    machine, code = platform.elf_number, platform.exit_code
     address, size = 0x10000, 120 + len(code)
     header = struct.pack("<HHIQQQI6H", 2, machine, 1, address + 120, 64, 0, 0, 64, 56, 1, 0, 0, 0)
     segment = struct.pack("<II6Q", 1, 5, 0, address, address, size, size, 0x10000)
@@ -32,9 +36,8 @@ def smallest_program(architecture: str) -> bytes:
 
 
 def can_run(architecture: str, prefix: list[str]) -> bool:
-    cache().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache()) as scratch:
-        probe = Path(scratch) / "probe"
+    with scratch_folder() as scratch:
+        probe = scratch / "probe"
         probe.write_bytes(smallest_program(architecture))
         probe.chmod(0o755)
         try:
@@ -48,8 +51,8 @@ def private_binfmt(architecture: str, qemu: Path | str) -> list[str]:
     def escaped(data: bytes) -> str:
         return "".join(f"\\x{byte:02x}" for byte in data)
 
-    magic = ELF_IDENT + struct.pack("<HH", 2, ARCHITECTURES[architecture][0])
-    # Any OS ABI; executables and position-independent ones alike.
+    magic = ELF_IDENT + struct.pack("<HH", 2, platform_of(architecture).elf_number)
+    # The mask accepts any OS ABI, and position-independent executables as well as plain ones.
     mask = b"\xff" * 7 + b"\0" * 9 + b"\xfe\xff\xff\xff"
     rule = f"|qemu-{architecture}|M||{escaped(magic)}|{escaped(mask)}|{qemu}|F"
     return ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", PRIVATE_BINFMT, rule]
@@ -60,7 +63,7 @@ def launcher(platform: str) -> list[str]:
     architecture = platform.removeprefix("linux-")
     if platform == tools.NATIVE or can_run(architecture, []):
         return []
-    name = "x86_64" if architecture == "64" else architecture
+    name = platform_of(architecture).machine
     obstacle = "a private one needs Linux 6.7 and user namespaces"
     try:
         qemu: Path | str | None = debian.qemu(name)
@@ -76,10 +79,13 @@ def launcher(platform: str) -> list[str]:
     )
 
 
-def environment(plan: Plan) -> dict[str, str]:
-    """The tests have no compiler, so the target's glibc has to come from outside."""
-    if not plan.is_cross:
+def target_environment(subdir: str, glibc: str, channels: Sequence[str]) -> dict[str, str]:
+    """An environment has no C library of its own, so a foreign one takes it from a sysroot."""
+    if subdir == tools.NATIVE:
         return {}
-    glibc = plan.variant["c_stdlib_version"]
-    prefix = tools.environment("sysroot", [f"sysroot_{plan.platform}={glibc}"], plan.channels)
+    prefix = tools.environment("sysroot", [f"sysroot_{subdir}={glibc}"], list(channels))
     return {"QEMU_LD_PREFIX": str(next(prefix.glob("*/sysroot"))), "CONDA_OVERRIDE_GLIBC": glibc}
+
+
+def environment(plan: Plan) -> dict[str, str]:
+    return target_environment(plan.platform, plan.variant["c_stdlib_version"], plan.channels)

@@ -3,9 +3,10 @@
 import errno
 import json
 import re
-import tempfile
+import shutil
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from rattler.exceptions import ExtractError
@@ -13,7 +14,8 @@ from rattler.package_streaming import extract
 
 from paddle_recipe import audit, platforms
 
-from .system import Failure
+from .messages import Failure
+from .storage import scratch_folder
 
 WHEEL_PLATFORMS = {name: platform.subdir for name, platform in platforms.BY_MACHINE.items()}
 LEGACY_GLIBC = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
@@ -28,17 +30,30 @@ def files_in(root: Path) -> list[str]:
     return sorted(str(path.relative_to(root)) for path in root.rglob("*") if path.is_file())
 
 
+def declared_glibc(depends: Sequence[str]) -> str:
+    """A package that declares none may meet the oldest glibc that conda-forge supports."""
+    floors = re.findall(r"__glibc *>=(\d+\.\d+)", " ".join(depends))
+    return max(floors, key=audit.version_key, default="2.17")
+
+
 def open_conda(archive: Path, root: Path) -> audit.Package:
+    # rattler reads from the front and stops early, so it would miss a lost end or a lost part.
+    with zipfile.ZipFile(archive) as parts:
+        if not any(name.startswith("pkg-") for name in parts.namelist()):
+            raise ValueError("it has no payload")
+        if damaged := parts.testzip():
+            raise ValueError(f"{damaged} has a wrong checksum")
     extract(archive, root)
+    names = [name for name in files_in(root) if not name.startswith("info/")]
+    if not names:
+        raise ValueError("it has no payload")
     index = json.loads((root / "info/index.json").read_bytes())
     depends = index.get("depends", [])
-    floors = re.findall(r"__glibc *>=(\d+\.\d+)", " ".join(depends))
     return audit.Package(
         root,
-        [name for name in files_in(root) if not name.startswith("info/")],
+        names,
         index["subdir"],
-        # conda-forge's oldest glibc, which a package that says nothing may meet.
-        max(floors, key=audit.version_key, default="2.17"),
+        declared_glibc(depends),
         depends=frozenset(re.split(r"[ <>=\[]", spec)[0] for spec in depends),
     )
 
@@ -58,22 +73,34 @@ def open_wheel(archive: Path, root: Path) -> audit.Package:
     return audit.Package(root, files_in(root), platform, glibc, is_conda=False)
 
 
-def audit_archive(archive: Path) -> None:
+def is_damage(error: Exception) -> bool:
+    """Whether an error lies in the archive, and not in the machine that reads it."""
+    return getattr(error, "errno", None) not in (errno.EACCES, errno.ENOSPC, errno.EDQUOT)
+
+
+def findings(archive: Path, folder: Path) -> list[audit.Finding]:
+    """Unpack the archive into a new folder, audit it, and remove the folder."""
     opener = {".conda": open_conda, ".whl": open_wheel}.get(archive.suffix)
     if opener is None or not archive.is_file():
         raise Failure(f"{archive} is not a .conda or .whl file. Name one.")
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            package = opener(archive, Path(scratch))
-        except UNREADABLE as error:
-            if getattr(error, "errno", None) in (errno.EACCES, errno.ENOSPC, errno.EDQUOT):
-                raise
-            reason = " ".join(str(error).split())
-            raise Failure(
-                f"{archive} is truncated or not a package ({reason}). Get it again."
-            ) from None
-        if package.platform not in platforms.BY_SUBDIR:
-            known = ", ".join(platforms.BY_SUBDIR)
-            raise Failure(f"{archive} is for {package.platform}. Name a package for {known}.")
-        if not audit.report(audit.audit(package)):
+    try:
+        package = opener(archive, folder)
+    except UNREADABLE as error:
+        if not is_damage(error):
+            raise
+        reason = " ".join(str(error).split())
+        raise Failure(
+            f"{archive} is truncated or not a package ({reason}). Get it again."
+        ) from None
+    if package.platform not in platforms.BY_SUBDIR:
+        known = ", ".join(platforms.BY_SUBDIR)
+        raise Failure(f"{archive} is for {package.platform}. Name a package for {known}.")
+    found = list(audit.audit(package))
+    shutil.rmtree(folder)
+    return found
+
+
+def audit_archive(archive: Path) -> None:
+    with scratch_folder() as scratch:
+        if not audit.report(findings(archive, scratch / "unpacked")):
             raise Failure(f"{archive.name} failed the audit.")

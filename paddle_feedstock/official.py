@@ -1,23 +1,25 @@
 """The official wheel: the reference for patches, results and speed."""
 
-import tempfile
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from paddle_recipe import patching
 
-from . import configs, sources, tools
+from . import catalog, configs, sources, tools, wheels
+from .messages import Failure, say
 from .plan import Plan
-from .system import Failure, cache, once, run, say
+from .processes import run
+from .storage import cache, once, scratch_folder
 
 
 def plan() -> Plan:
     return Plan(configs.find("linux_64"), cache(), from_wheel=True)
 
 
-def wheel() -> Path:
-    (source,) = sources.listed(plan())
+def wheel(chosen: wheels.Wheel | None = None) -> Path:
+    """Download one of the table's wheels. The default is x86-64's, for the newest Python."""
+    source = catalog.for_wheel(chosen or plan().wheel)
     try:
         return sources.fetch(source, cache() / "sources")
     except Failure as error:
@@ -36,14 +38,17 @@ def text_files() -> Path:
     return once("wheel-text", sources.listed(plan()), lambda to: extract_text(wheel(), to))
 
 
-def try_patches(patches: Sequence[Path], archive: Path) -> dict[str, str | None]:
+def try_patches(
+    patches: Sequence[Path], archive: Path, offsets: bool = False
+) -> dict[str, str | None]:
     """Apply the patches in turn to a wheel's files. Map each name to its error, if any."""
     errors: dict[str, str | None] = dict.fromkeys(patch.name for patch in patches)
-    with tempfile.TemporaryDirectory() as scratch:
-        extract_text(archive, Path(scratch))
+    program = tools.program("build", "patch")
+    with scratch_folder() as scratch:
+        extract_text(archive, scratch)
         for patch in patches:
             try:
-                patching.apply_to_wheel(patch, Path(scratch), tools.program("build", "patch"))
+                patching.apply_to_wheel(patch, scratch, program, offsets)
             except patching.PatchError as error:
                 errors[patch.name] = str(error)
     return errors
@@ -57,6 +62,6 @@ def venv_python() -> Path:
         say("Installing the official wheel into a venv, once")
         run([base / "bin/python", "-m", "venv", venv])
         # Without -I, pip would take what is on PYTHONPATH for the venv's own.
-        run([venv / "bin/python", "-I", "-m", "pip", "install", wheel()])
+        tools.pip("install", wheel(), python=[venv / "bin/python", "-I"])
 
     return once("official-venv", sources.listed(plan()), install) / "bin/python"

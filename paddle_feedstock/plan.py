@@ -2,20 +2,20 @@
 
 import codecs
 import json
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
-from . import RECIPE, tools
+from . import RECIPE, mirrors, tools, wheels
 from .configs import Config
-from .system import Command, Failure, UsageError, cache, once, run
+from .messages import Failure, UsageError
+from .processes import Command, run
+from .storage import cache, once
 
 STATE = ".paddle-feedstock"
-STRUCTURAL_KEYS = ("zip_keys", "pin_run_as_build", "target_platform")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class Plan:
     sources: str | None = None
     overrides: Mapping[str, str] = field(default_factory=dict)
     recipe_folder: Path = RECIPE
+    # With from_wheel, this takes the place of the official wheel.
+    own_wheel: wheels.Wheel | None = None
+    # For a package that is finished, and only tested again.
+    tests_only: bool = False
 
     @property
     def platform(self) -> str:
@@ -41,13 +45,20 @@ class Plan:
         return self.platform != tools.NATIVE
 
     @property
+    def compiles_paddle(self) -> bool:
+        return not (self.from_wheel or self.tests_only)
+
+    @property
     def work(self) -> Path:
         """The same for every Python, since ccache's keys hold paths below it."""
         # Not linux-64, which conda would cut out of the folder's URL.
-        return self.output / STATE / (self.config.short_name + "-wheel" * self.from_wheel)
+        route = "-test" if self.tests_only else "-wheel" * self.from_wheel
+        return self.output / STATE / f"{self.config.short_name}{route}"
 
     @property
     def source_folder(self) -> Path:
+        if self.own_wheel:
+            return self.work / "brought"
         if self.sources and self.is_offline:
             return Path(self.sources).expanduser().resolve()
         return cache() / "sources"
@@ -57,20 +68,33 @@ class Plan:
         return bool(self.sources and "://" not in self.sources)
 
     @cached_property
+    def table(self) -> wheels.Table:
+        return wheels.Table(self.recipe_folder)
+
+    @cached_property
+    def wheel(self) -> wheels.Wheel:
+        return self.own_wheel or self.table.official(self.platform, self.python_version)
+
+    @cached_property
     def variant(self) -> dict[str, str]:
-        pinned = YAML(typ="base").load(self.config.file)
-        variant = {key: values[0] for key, values in pinned.items() if key not in STRUCTURAL_KEYS}
-        if self.python:
-            modern = int(self.python.split(".")[1]) >= 13
-            abi = f"cp{self.python.replace('.', '')}" if modern else "cpython"
-            variant["python"] = f"{self.python}.* *_{abi}"
+        variant = self.config.read()
+        if self.python_version != self.config.python:
+            modern = int(self.python_version.split(".")[1]) >= 13
+            abi = f"cp{self.python_version.replace('.', '')}" if modern else "cpython"
+            variant["python"] = f"{self.python_version}.* *_{abi}"
         if self.scalar:
             variant["paddle_math"] = "scalar"
-        return variant | dict(self.overrides)
+        variant |= self.overrides
+        if self.from_wheel:
+            variant |= self.table.variant(self.wheel, variant)
+        channels = variant["channel_sources"].split(",")
+        return variant | {"channel_sources": ",".join(map(mirrors.address, channels))}
 
     @property
     def python_version(self) -> str:
-        return self.variant["python"].split(".*")[0]
+        if self.own_wheel:
+            return self.own_wheel.python
+        return self.overrides.get("python", "").split(".*")[0] or self.python or self.config.python
 
     @property
     def channels(self) -> list[str]:
@@ -78,7 +102,9 @@ class Plan:
 
     @property
     def variant_file(self) -> Path:
-        text = json.dumps({key: [value] for key, value in self.variant.items()})
+        # Without the channels, a package has the same name whichever mirror it was built from.
+        lists = {key: [value] for key, value in self.variant.items() if key != "channel_sources"}
+        text = json.dumps(lists)
         folder = once("variant", text, lambda to: (to / "variant.yaml").write_text(text))
         return folder / "variant.yaml"
 
@@ -87,11 +113,16 @@ class Plan:
         return self.recipe_folder / ("from-wheel.yaml" if self.from_wheel else "recipe.yaml")
 
     @property
+    def tool_arguments(self) -> list[str]:
+        channels = [f"--channel={channel}" for channel in self.channels]
+        return [*channels, "--log-style", "plain", "--color", "never"]
+
+    @property
     def recipe_arguments(self) -> list[str | Path]:
         return [
             *("--recipe", self.recipe_file, "--target-platform", self.platform),
             *("--variant-config", self.variant_file, "--ignore-recipe-variants"),
-            *("--log-style", "plain", "--color", "never"),
+            *self.tool_arguments,
         ]
 
     @property
@@ -99,7 +130,17 @@ class Plan:
         """What the recipes read with env.get and env.exists."""
         if self.from_wheel:
             return {"PADDLE_WHEELS": str(self.source_folder / "wheels")}
-        return {"CCACHE_CONFIGPATH": str(self.work / "ccache.conf")} if self.ccache else {}
+        if not self.ccache:
+            return {}
+        env = {"CCACHE_CONFIGPATH": str(self.work / "ccache.conf")}
+        if self.needs_system_ccache:
+            env["PADDLE_CCACHE"] = shutil.which("ccache") or "ccache"
+        return env
+
+    @property
+    def needs_system_ccache(self) -> bool:
+        """conda-forge has no ccache that runs on riscv64."""
+        return self.ccache and self.compiles_paddle and tools.ON_RISCV64
 
     @cached_property
     def rendered(self) -> dict[str, Any]:
@@ -116,15 +157,13 @@ class Plan:
         if not outputs:
             raise UsageError(f"{self.recipe_file} skips {self.platform}. Choose another config.")
         recipe: dict[str, Any] = outputs[0]["recipe"]
-        if not recipe.get("source"):
-            raise UsageError(
-                f"there is no official wheel for Python {self.python_version}. "
-                "Choose another --python, or build from source."
-            )
         return recipe
 
     def requirements(self, section: str) -> list[str]:
-        """A bare name in build or host takes the variant's pin, as it does in rattler-build."""
+        """A section's specs with the variant's pins, but without run exports.
+
+        rattler-build solves the real ones. These serve to name every package that is missing.
+        """
         specs: list[str] = self.rendered["requirements"].get(section, [])
         pins = {name: f"{name} {pin}" for name, pin in self.variant.items()}
         if section == "run":

@@ -3,42 +3,25 @@
 import os
 import re
 import shutil
+from collections.abc import Callable, Sequence
 
 from paddle_recipe.memory import GIB, usable_memory
 
 from . import emulation, sources, tools
+from .messages import Failure, say
 from .plan import Plan
-from .system import Failure, in_parallel, say
+from .processes import in_parallel
+from .solving import check_packages
+from .storage import forbids_programs, nearest_existing
+
+Check = Callable[[Plan], list[str]]
 
 # GiB of disk and of memory. The source figures are estimates: Paddle is known to build in 15.
 SOURCE_NEEDS = (25, 6)
 WHEEL_NEEDS = (6, 2)
-
-
-def check_packages(plan: Plan) -> list[str]:
-    glibc = plan.variant["c_stdlib_version"] if plan.is_cross else None
-    for_tests = [
-        s for t in plan.rendered["tests"] for s in t.get("requirements", {}).get("run", [])
-    ]
-    environments = {
-        "build": (plan.requirements("build"), tools.NATIVE, None),
-        "host": (plan.requirements("host"), plan.platform, glibc),
-        "test": ([*plan.requirements("run"), *for_tests], plan.platform, glibc),
-    }
-    problems = []
-    for name, (specs, subdir, floor) in environments.items():
-        try:
-            tools.solve(specs, plan.channels, subdir, floor)
-        except tools.Unsolvable as error:
-            missing = tools.missing(specs, plan.channels, subdir)
-            detail = f"lacks {', '.join(missing)}" if missing else f"has a conflict:\n{error}"
-            problems.append(
-                f"For the {name} environment, {', '.join(plan.channels)} ({subdir}) {detail}\n"
-                "Use a network or mirror that has all of the channel, or change the recipe's pins."
-            )
-        except Failure as error:
-            return [*problems, str(error)]
-    return problems
+# conda can relocate a package only into a prefix of at most 255 bytes, and the build tools make
+# their prefixes well below the work folder.
+LONGEST_WORK_PATH = 180
 
 
 def check_emulation(plan: Plan) -> list[str]:
@@ -51,8 +34,12 @@ def check_emulation(plan: Plan) -> list[str]:
 
 def check_path(plan: Plan) -> list[str]:
     path = str(plan.work)
-    # ar's scripts and setup.py's regular expressions hold the path unquoted.
-    unsafe = re.findall(r"\s" if plan.from_wheel else r"[^A-Za-z0-9_./-]|third_party", path)
+    if (excess := len(os.fsencode(path)) - LONGEST_WORK_PATH) > 0:
+        return [f"The path {path} is {excess} bytes too long.\nChoose a shorter --output-dir."]
+    # Activation scripts and compiler flags hold the path unquoted. In a source build, so do ar's
+    # scripts and setup.py's regular expressions.
+    special = r"[^A-Za-z0-9_./-]|third_party" if plan.compiles_paddle else r"""[\s$`"'\\:;,#?%]"""
+    unsafe = re.findall(special, path)
     # conda cuts these out of a channel's URL, wherever they stand.
     unsafe += re.findall(f"/noarch|/{plan.platform}", path)
     if unsafe:
@@ -62,10 +49,12 @@ def check_path(plan: Plan) -> list[str]:
 
 
 def check_resources(plan: Plan) -> list[str]:
-    disk, memory = WHEEL_NEEDS if plan.from_wheel else SOURCE_NEEDS
-    nearest = next(path for path in (plan.output, *plan.output.parents) if path.exists())
+    disk, memory = SOURCE_NEEDS if plan.compiles_paddle else WHEEL_NEEDS
+    nearest = nearest_existing(plan.output)
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         return [f"{nearest} is not a folder that you can write to.\nChoose another --output-dir."]
+    if forbids_programs(nearest):
+        return [f"{nearest} is mounted noexec, so no build can run.\nChoose another --output-dir."]
     shortages = []
     if (free := shutil.disk_usage(nearest).free / GIB) < disk:
         shortages.append(
@@ -98,19 +87,37 @@ def check_distcc(plan: Plan) -> list[str]:
     return []
 
 
-def check(plan: Plan) -> None:
-    build_string = plan.rendered["build"]["string"]
-    say(f"Preflight: {plan.platform}, Python {plan.python_version}, {build_string}")
-    checks = (
-        sources.collect_for,
-        check_packages,
-        check_emulation,
-        check_path,
-        check_resources,
-        check_distcc,
-    )
+def check_ccache(plan: Plan) -> list[str]:
+    if plan.needs_system_ccache and not shutil.which("ccache"):
+        return [
+            "conda has no ccache for riscv64, and without one a stopped build starts over.\n"
+            "Install the system's (sudo apt-get install ccache), or pass --no-ccache."
+        ]
+    return []
+
+
+FOR_TESTS = (check_emulation, check_path, check_resources)
+FOR_BUILDS = (sources.collect_for, check_packages, *FOR_TESTS, check_distcc, check_ccache)
+
+
+def require(plan: Plan, checks: Sequence[Check]) -> None:
     problems = [problem for found in in_parallel(lambda c: c(plan), checks) for problem in found]
     if problems:
         items = "\n".join("\n- " + problem.replace("\n", "\n  ") for problem in problems)
         raise Failure(f"preflight found what would stop this build:\n{items}")
+
+
+def check(plan: Plan) -> None:
+    try:
+        build_string = plan.rendered["build"]["string"]
+    except tools.NotInstalled as error:
+        # Sources and packages are known only from the rendered recipe, but the rest can be told.
+        missing_tool = [str(error)]
+        require(plan, [lambda _: missing_tool, *FOR_TESTS, check_distcc, check_ccache])
+        raise
+    say(f"Preflight: {plan.platform}, Python {plan.python_version}, {build_string}")
+    if plan.from_wheel:
+        for name, reason in plan.table.omitted(plan.wheel.release).items():
+            say(f"Paddle {plan.wheel.release} does not get {name}: {reason}")
+    require(plan, FOR_BUILDS)
     say("Preflight passed")

@@ -5,7 +5,8 @@ import subprocess
 import sys
 
 from . import FEEDSTOCK, tools
-from .system import Command, Failure, say
+from .messages import Failure, say
+from .processes import Command
 
 
 def run_all(heavy: bool, pytest_arguments: list[str]) -> None:

@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 from . import FEEDSTOCK, tools
-from .system import emptied, run
+from .processes import run
+from .storage import emptied
 
 
 def conda_smithy(*arguments: str | Path, cwd: Path) -> str:

@@ -8,10 +8,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .system import Failure, once, run, say
+from paddle_recipe import platforms
+
+from . import mirrors
+from .messages import Failure, say
+from .processes import run
+from .storage import cache, forbids_programs, once, scratch_folder
 
 if TYPE_CHECKING:
-    from rattler import RepoDataRecord
+    from rattler import Gateway, RepoDataRecord
+
+MACHINE = platforms.BY_MACHINE.get(platform.machine())
+NATIVE = MACHINE.subdir if MACHINE else f"linux-{platform.machine()}"
+ON_RISCV64 = platforms.RISCV64 is MACHINE
 
 LIBRARIES = {
     "driver": [
@@ -45,11 +54,33 @@ PROGRAMS = {
     "test": ["actionlint=1.7.12", "shellcheck=0.11.0", "micromamba=2.9.0", "redis-server=8.8.0"],
 }
 CHANNELS = ("conda-forge",)
-NATIVE = {"x86_64": "linux-64"}.get(platform.machine(), f"linux-{platform.machine()}")
+
+if ON_RISCV64:
+    # A board may have no compiler, so it gets only what has a wheel there. The rest serves the
+    # rehearsal, which does not run on riscv64. This ruamel.yaml no longer needs its C part.
+    WITHOUT_WHEEL = ("conda-package-handling", "ruamel.yaml", "zstandard")
+    LIBRARIES["driver"] = [
+        *(pin for pin in LIBRARIES["driver"] if not pin.startswith(WITHOUT_WHEEL)),
+        "ruamel.yaml==0.19.1",
+    ]
+    # conda-forge began to build for riscv64 after the pinned versions.
+    PROGRAMS["build"] = [pin.replace("=", ">=") for pin in PROGRAMS["build"]]
+
+
+class NotInstalled(Failure):
+    """A program of the driver's own could not be installed."""
 
 
 class Unsolvable(Failure):
     """The channels could be read, but do not satisfy the specs."""
+
+
+def pip(*arguments: str | Path, python: Sequence[str | Path] = (sys.executable,)) -> None:
+    """Run pip with the user's index and proxy, but not with their choice of where to install."""
+    with scratch_folder() as scratch:
+        env = {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "TMPDIR": str(scratch)}
+        env["PIP_RETRIES"] = os.environ.get("PIP_RETRIES", "2")
+        run([*python, "-m", "pip", *arguments, "--only-binary", ":all:"], env=env)
 
 
 def use_libraries(group: str) -> Path:
@@ -58,14 +89,30 @@ def use_libraries(group: str) -> Path:
     def install(folder: Path) -> None:
         say(f"Installing the {group} libraries, once")
         try:
-            run([sys.executable, "-m", "pip", "install", "--target", folder, *LIBRARIES[group]])
+            pip("install", "--target", folder, *LIBRARIES[group])
         except Failure as error:
             raise Failure(f"{error}\nCheck that this Python has pip, and pip its index.") from None
 
+    if forbids_programs(cache()):
+        raise Failure(
+            f"the cache, {cache()}, is on a file system mounted noexec, so no tool can run there. "
+            "Set PADDLE_FEEDSTOCK_CACHE to a folder elsewhere."
+        )
+    os.environ.setdefault("RATTLER_CACHE_DIR", str(cache() / "rattler"))
     inputs = (LIBRARIES[group], sys.implementation.cache_tag, NATIVE)
     folder = once(f"{group}-libraries", inputs, install)
     sys.path.insert(0, str(folder))
     return folder
+
+
+def gateway(channels: Sequence[str]) -> tuple["Gateway", list[str]]:
+    """What reads the channels, and their addresses on the user's mirror."""
+    import rattler
+
+    addresses = [mirrors.address(channel) for channel in channels]
+    for address in addresses:
+        mirrors.require_answer(address)
+    return rattler.Gateway(client=rattler.Client.default_client()), addresses
 
 
 def solve(
@@ -73,6 +120,7 @@ def solve(
     channels: Sequence[str] = CHANNELS,
     subdir: str = NATIVE,
     glibc: str | None = None,
+    constraints: Sequence[str] = (),
 ) -> list["RepoDataRecord"]:
     """`glibc` describes a foreign machine. Without it, this one is detected."""
     import rattler
@@ -84,11 +132,14 @@ def solve(
         rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), build)
         for name, version in foreign
     ]
+    reader, channels = gateway(channels)
     try:
         return asyncio.run(
             rattler.solve(
                 channels,
                 specs,
+                reader,
+                constraints=constraints,
                 platforms=[rattler.Subdir(subdir), rattler.Subdir("noarch")],
                 virtual_packages=virtual if glibc else rattler.VirtualPackage.detect(),
             )
@@ -106,7 +157,8 @@ def missing(specs: Sequence[str], channels: Sequence[str], subdir: str) -> list[
 
     wanted = [rattler.MatchSpec(spec) for spec in specs if not spec.startswith("__")]
     subdirs = [rattler.Subdir(subdir), rattler.Subdir("noarch")]
-    query = rattler.Gateway().query(channels, subdirs, wanted, recursive=False)
+    reader, addresses = gateway(channels)
+    query = reader.query(addresses, subdirs, wanted, recursive=False)
     records = [record for found in asyncio.run(query) for record in found]
     return [str(spec) for spec in wanted if not any(map(spec.matches, records))]
 
@@ -122,9 +174,11 @@ def create_environment(
     from rattler.exceptions import InstallerError
 
     records = solve(specs, channels, subdir, glibc)
-    target = rattler.Subdir(subdir)
+    target, client = rattler.Subdir(subdir), rattler.Client.default_client()
     try:
-        asyncio.run(rattler.install(records, prefix, platform=target, show_progress=False))
+        asyncio.run(
+            rattler.install(records, prefix, platform=target, client=client, show_progress=False)
+        )
     except InstallerError as error:
         raise Failure(f"cannot install into {prefix}: {error}. Check network and disk.") from None
     return prefix
@@ -148,4 +202,4 @@ def program(group: str, name: str) -> Path:
         return environment(f"{group}-tools", PROGRAMS[group]) / "bin" / name
     except Failure as error:
         cure = f"Or set PADDLE_FEEDSTOCK_TOOLS to a folder that holds your own {name}."
-        raise Failure(f"cannot install {name}: {error}\n{cure}") from None
+        raise NotInstalled(f"cannot install {name}: {error}\n{cure}") from None

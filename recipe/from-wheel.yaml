@@ -1,36 +1,33 @@
-# A repack of upstream's x86-64 binaries. conda-forge itself takes only recipe.yaml.
+# Packages a finished wheel. conda-forge builds from source, so a submission leaves this file out.
+#
+# The wheel_* variables describe the wheel. The driver takes them from repack/wheels.yaml, or from
+# the wheel that the user brings.
 schema_version: 1
 
 context:
-  version: "3.3.1"
-  build_number: 0
-  tag: cp${{ python | version_to_buildstring }}
+  build_number: 1
+  # The build string says where the binaries came from, and the solver prefers the higher number.
+  # A wheel that the source route kept ranks as that route's own package would.
+  origin: ${{ paddle_math ~ "_kept" if wheel_origin == "kept" else "wheel_" ~ wheel_sha256[:8] if wheel_origin == "wheel" else "repack" }}
+  rank: ${{ 0 if "scalar" in paddle_math else 100 if wheel_origin == "kept" else 200 if wheel_origin == "wheel" else 300 }}
+  build: ${{ build_number + rank | int }}
 
 package:
   name: paddlepaddle
-  version: ${{ version }}
+  version: ${{ wheel_release }}
 
 source:
-  - if: tag == "cp311"
-    then:
-      path: ${{ env.get("PADDLE_WHEELS", default="wheels") }}/paddlepaddle-${{ version }}-cp311-cp311-manylinux1_x86_64.whl
-      sha256: bb22396233d807f6957d9c4a6a1edc76693fb589c4ee3d17caf7e39113ca4047
-  - if: tag == "cp312"
-    then:
-      path: ${{ env.get("PADDLE_WHEELS", default="wheels") }}/paddlepaddle-${{ version }}-cp312-cp312-manylinux1_x86_64.whl
-      sha256: 9016fc497213e1101261684321fbb31ef5960019ef39cb07ded27bc70e2a9858
-  - if: tag == "cp313"
-    then:
-      path: ${{ env.get("PADDLE_WHEELS", default="wheels") }}/paddlepaddle-${{ version }}-cp313-cp313-manylinux1_x86_64.whl
-      sha256: 4f28038427649bb2fcfd4d52efa85ed8311df19122b4ebedc942484a0b57b032
+  - path: ${{ env.get("PADDLE_WHEELS", default="wheels") }}/${{ wheel_file }}
+    sha256: ${{ wheel_sha256 }}
 
 build:
-  number: ${{ build_number }}
-  string: repack_py${{ python | version_to_buildstring }}h${{ hash }}_${{ build_number }}
-  skip: target_platform != "linux-64"
+  number: ${{ build }}
+  string: ${{ origin }}_py${{ python | version_to_buildstring }}h${{ hash }}_${{ build }}
   script:
     file: repack/build.sh
     env:
+      PADDLE_MATH: ${{ paddle_math }}
+      WHEEL_ADDITIONS: ${{ wheel_additions }}
       c_stdlib_version: ${{ c_stdlib_version }}
   python:
     entry_points:
@@ -44,12 +41,37 @@ build:
 
 requirements:
   build:
+    # For the kernel library, which is the only thing that this recipe compiles.
+    - ${{ compiler("cxx") }}
+    - ${{ stdlib("c") }}
+    - libhwy >=1.4
     - patch
-    - patchelf <0.18
-  host:
+    # 0.18 writes misaligned libraries: https://github.com/NixOS/patchelf/issues/492
+    - patchelf !=0.18.*
+    # The install step runs on this Python, so a cross build needs no cross-python.
     - python
     - pyelftools
     - python-installer
+    # These are here only for their licence texts. repack/components.md says what each stands for.
+    - if: target_platform == "linux-64"
+      then: [libopenvino, libuv, onednn, onemkl-license, sleef, tbb, xbyak]
+    - if: target_platform == "linux-aarch64"
+      then: libopenblas
+    - cryptopp
+    - dlpack
+    - eigen
+    - gflags
+    - glog
+    - libcxx
+    - libprotobuf
+    - libutf8proc
+    - libzlib
+    - nlohmann_json
+    - pybind11-global
+    - xxhash
+    - yaml-cpp
+  host:
+    - python
   run:
     - python
     - httpx
@@ -59,17 +81,39 @@ requirements:
     - pillow
     - protobuf >=3.20.2
     - setuptools
+    - threadpoolctl
     - typing_extensions
     # Loaded with dlopen, so no link brings it in.
     - liblapack >=3.9
-    - safetensors >=0.6.0
-    # What a compiler's run exports give the source recipe.
-    - __glibc >=${{ c_stdlib_version }}
-    - libgcc >=12
-    - libstdcxx >=12
-    # One OpenMP runtime, under the names libiomp5 and libgomp alike.
-    - llvm-openmp
-    - _openmp_mutex * *_llvm
+    - if: target_platform == "linux-64"
+      then: safetensors >=0.6.0
+    # The rest follows from what the wheel links. The compiler brings libgcc and libstdcxx.
+    - if: '"libiomp5.so" in wheel_links'
+      then:
+        # One OpenMP runtime serves under the names libiomp5 and libgomp alike.
+        - llvm-openmp
+        - _openmp_mutex * *_llvm
+    - if: '"libblas.so.3" in wheel_links'
+      then: libblas >=3.9
+    - if: '"libcblas.so.3" in wheel_links'
+      then: libcblas >=3.9
+    - if: '"libgfortran.so.5" in wheel_links'
+      then: libgfortran5
+    - if: '"libopenblas.so.0" in wheel_links'
+      then: libopenblas
+    - if: '"libsleef.so.3" in wheel_links'
+      then: sleef >=3.6.1,<4
+    - if: '"libz.so.1" in wheel_links'
+      then: libzlib
+  run_constraints:
+    - if: target_platform != "linux-64"
+      then: safetensors >=0.6.0
+    - if: riscv64
+      # 0.3.29's vector GEMV keeps a NaN in its output when beta is 0; 0.3.34 does not.
+      then: libopenblas >=0.3.34
+  run_exports:
+    # Custom ops link Paddle's C++ libraries, whose ABI changes with each minor release.
+    - ${{ pin_subpackage("paddlepaddle", upper_bound="x.x") }}
 
 tests:
   - python:
@@ -83,20 +127,19 @@ tests:
       run:
         - pytest
     script:
-      - python -m pytest -v -p no:cacheprovider tests
+      - python -m pytest -v -p no:cacheprovider --basetemp=scratch tests
 
 about:
-  summary: PaddlePaddle deep learning framework, for CPUs (repack of the official wheel)
+  summary: PaddlePaddle deep learning framework, for CPUs (repack of a wheel)
   description: |
-    Upstream's binaries on the environment's LAPACK and OpenMP runtime, with
-    fixes to their Python. It needs a CPU with AVX2.
+    A wheel's binaries on the environment's LAPACK and OpenMP runtime, with fixes
+    to their Python. Upstream's x86-64 binaries need a CPU with AVX2.
   homepage: https://www.paddlepaddle.org.cn/en
   repository: https://github.com/PaddlePaddle/Paddle
   documentation: https://www.paddlepaddle.org.cn/documentation/docs/en/guides/index_en.html
   license: >-
     Apache-2.0 AND Apache-2.0 WITH LLVM-exception AND BSD-2-Clause AND BSD-3-Clause
-    AND BSL-1.0 AND ISC AND MIT AND MPL-2.0 AND Unicode-DFS-2015 AND Zlib
-    AND LicenseRef-IntelSimplifiedSoftwareLicense
+    AND BSL-1.0 AND ISC AND MIT AND MPL-2.0 AND Unicode-DFS-2015 AND Zlib${{ " AND LicenseRef-IntelSimplifiedSoftwareLicense" if "libiomp5.so" in wheel_links else "" }}
   license_file:
     - LICENSE
-    - repack/components.md
+    - third-party/

@@ -3,19 +3,41 @@ from pathlib import Path
 
 import pytest
 
-from paddle_feedstock import tools
+from paddle_feedstock import configs, emulation, tools
+from paddle_feedstock.channel import install
+from paddle_feedstock.plan import Plan
 from support import Toy, build_locally, copy_feedstock, hosting
+
+
+def repack(config, tmp_path_factory):
+    if ready := os.environ.get("TEST_CHANNEL"):
+        return Path(ready).resolve()
+    output = tmp_path_factory.mktemp("channel")
+    result = build_locally(config, "--from-wheel", "--output-dir", output)
+    assert result.returncode == 0, result.stdout
+    return output
 
 
 @pytest.fixture(scope="session")
 def channel(tmp_path_factory):
-    """A channel with the repack. TEST_CHANNEL names one that is already built."""
-    if ready := os.environ.get("TEST_CHANNEL"):
-        return Path(ready).resolve()
-    output = tmp_path_factory.mktemp("channel")
-    result = build_locally("linux_64", "--from-wheel", "--output-dir", output)
-    assert result.returncode == 0, result.stdout
-    return output
+    """A channel with the x86-64 repack. TEST_CHANNEL names one that is already built."""
+    return repack("linux_64", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def arm_channel(tmp_path_factory):
+    """The same for aarch64, cross-built and tested under qemu."""
+    return repack("linux_aarch64", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def arm(arm_channel, tmp_path_factory):
+    """The words that start the Python of an environment with the aarch64 package."""
+    (package,) = arm_channel.glob("linux-aarch64/*.conda")
+    prefix = install(package, tmp_path_factory.mktemp("arm") / "env")
+    plan = Plan(configs.find("linux_aarch64"), arm_channel)
+    variables = [f"{name}={value}" for name, value in emulation.environment(plan).items()]
+    return [*emulation.launcher(plan.platform), "env", *variables, prefix / "bin/python"]
 
 
 @pytest.fixture

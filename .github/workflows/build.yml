@@ -5,6 +5,13 @@ on:
     branches: [main]
   pull_request:
   workflow_dispatch:
+    inputs:
+      config:
+        description: Build only this config, from source
+        default: ""
+      round:
+        description: How many runs this build has had, counting this one
+        default: "1"
 
 permissions:
   contents: read
@@ -13,38 +20,49 @@ jobs:
   configs:
     runs-on: ubuntu-24.04
     outputs:
-      names: ${{ steps.list.outputs.names }}
+      builds: ${{ steps.list.outputs.builds }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
       - id: list
         shell: python
+        env:
+          ONLY: ${{ inputs.config }}
+          PYTHONPATH: .
         run: |
-          import json, os, pathlib
-          names = sorted(path.stem for path in pathlib.Path(".ci_support").glob("*.yaml"))
+          import json, os
+          from paddle_feedstock import configs, tools, wheels
+          tools.use_libraries("driver")
+          only = os.environ["ONLY"]
+          chosen = [configs.find(only)] if only else configs.available()
+          builds = [{"config": config.name, "route": "source"} for config in chosen]
+          for wheel in [] if only else wheels.Table().current():
+              platform = configs.find(wheel.platform).short_name
+              builds.append({"config": platform, "route": "wheel", "python": wheel.python})
           with open(os.environ["GITHUB_OUTPUT"], "a") as output:
-              print(f"names={json.dumps(names)}", file=output)
+              print(f"builds={json.dumps(builds)}", file=output)
 
   build:
-    name: ${{ matrix.config }} (${{ matrix.route }})
+    name: ${{ matrix.config }} (${{ matrix.route }}) ${{ matrix.python }}
     needs: configs
     runs-on: ${{ vars.BUILD_RUNNER || 'ubuntu-24.04' }}
-    # The build step has the real limit, so that the steps after it still run.
+    permissions:
+      contents: read
+      # To delete a superseded compiler cache, and to start the next round.
+      actions: write
+    # GitHub's own runners stop at 360 minutes, whatever this says.
     timeout-minutes: 4320
     strategy:
       fail-fast: false
       matrix:
-        config: ${{ fromJSON(needs.configs.outputs.names) }}
-        route: [source]
-        include:
-          - config: linux_64
-            route: wheel
+        include: ${{ fromJSON(needs.configs.outputs.builds) }}
     env:
-      CCACHE_DIR: ${{ github.workspace }}/build_artifacts/ccache
-      # All configs share the repository's 10 GB of cache.
-      CCACHE_MAXSIZE: ${{ vars.CCACHE_MAXSIZE || '2G' }}
+      CONFIG: ${{ matrix.config }}
+      CACHE_PREFIX: ccache-${{ matrix.config }}-
       HAS_TOKEN: ${{ secrets.ANACONDA_API_KEY != '' }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
 
@@ -54,44 +72,77 @@ jobs:
 
       - name: Register binfmt
         if: ${{ !startsWith(matrix.config, 'linux_64') }}
-        uses: docker/setup-qemu-action@v3
+        uses: docker/setup-qemu-action@v4
         with:
           platforms: arm64,riscv64
+          # The repository's cache is needed for the compiler's.
+          cache-image: false
 
+      # A runner of your own keeps the compiler cache in its home folder instead.
       - name: Restore the compiler cache
         id: restore
-        if: matrix.route == 'source'
-        uses: actions/cache/restore@v4
+        if: runner.environment == 'github-hosted' && matrix.route == 'source'
+        uses: actions/cache/restore@v5
         with:
-          path: ${{ env.CCACHE_DIR }}
-          # A saved cache cannot change, so each attempt saves its own and restores the newest.
-          key: ccache-${{ matrix.config }}-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: ccache-${{ matrix.config }}-
+          path: ~/paddle-ccache
+          # A saved cache cannot change, so each run saves its own and restores the newest.
+          key: ${{ env.CACHE_PREFIX }}${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: ${{ env.CACHE_PREFIX }}
 
+      # A step's timeout-minutes cannot exceed 360, so `timeout` stops the build instead.
       - name: Build and test
-        timeout-minutes: ${{ fromJSON(vars.BUILD_MINUTES || '330') }}
+        id: build
         env:
-          CONFIG: ${{ matrix.config }}
-          ROUTE: ${{ matrix.route == 'wheel' && '--from-wheel' || '' }}
-        # With exec, the runner's signal reaches the driver, which stops the compilers.
-        run: exec python3 build-locally.py "$CONFIG" ${ROUTE:+"$ROUTE"}
+          WHEEL_PYTHON: ${{ matrix.python }}
+          MINUTES: ${{ vars.BUILD_MINUTES || (runner.environment == 'github-hosted' && '330' || '4260') }}
+          # One cache for each of the five configs fits in the repository's 10 GB.
+          CCACHE_MAXSIZE: ${{ vars.CCACHE_MAXSIZE || (runner.environment == 'github-hosted' && '1800M' || '20G') }}
+        run: |
+          export CCACHE_DIR="$HOME/paddle-ccache"
+          status=0
+          timeout "${MINUTES}m" python3 build-locally.py "$CONFIG" \
+            ${WHEEL_PYTHON:+--from-wheel --python "$WHEEL_PYTHON"} || status=$?
+          if [[ "$status" == 124 ]]; then echo "out_of_time=true" >> "$GITHUB_OUTPUT"; fi
+          exit "$status"
+
+      # Left in place, each round's cache would evict those of the other configs.
+      - name: Delete the superseded compiler cache
+        id: delete
+        if: always() && steps.restore.outcome == 'success' && github.event_name != 'pull_request'
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh cache list --key "$CACHE_PREFIX" --ref "$GITHUB_REF" --json id --jq '.[].id' |
+            xargs --no-run-if-empty -n 1 gh cache delete
 
       - name: Save the compiler cache
-        if: always() && steps.restore.outcome == 'success'
-        uses: actions/cache/save@v4
+        if: always() && steps.delete.outcome != 'skipped'
+        uses: actions/cache/save@v5
         with:
-          path: ${{ env.CCACHE_DIR }}
+          path: ~/paddle-ccache
           key: ${{ steps.restore.outputs.cache-primary-key }}
 
       - name: Keep the packages and logs
         if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
-          name: ${{ matrix.config }}-${{ matrix.route }}-${{ github.run_attempt }}
+          name: ${{ matrix.config }}-${{ matrix.route }}${{ matrix.python }}-${{ github.run_attempt }}
           path: |
             build_artifacts/linux-*/
             build_artifacts/noarch/
+            build_artifacts/kept/
             build_artifacts/logs/
+
+      - name: Continue in another run
+        if: failure() && steps.build.outputs.out_of_time && matrix.route == 'source' && github.event_name != 'pull_request'
+        env:
+          GH_TOKEN: ${{ github.token }}
+          ROUND: ${{ inputs.round || '1' }}
+        run: |
+          # A build that needs more than six rounds is not making progress.
+          if [[ "$ROUND" =~ ^[1-5]$ ]]; then
+            gh workflow run build.yml --ref "$GITHUB_REF_NAME" -f config="$CONFIG" -f round=$((ROUND + 1))
+          fi
 
       - name: Upload to the channel
         if: github.ref == 'refs/heads/main' && env.HAS_TOKEN == 'true'

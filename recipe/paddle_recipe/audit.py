@@ -75,9 +75,13 @@ def check_machine(binary: elf.Elf, package: Package) -> Iterator[str]:
         yield "executable stack, which glibc 2.41 and newer refuse to load"
 
 
+def glibc_floor(symbol_versions: Iterable[str]) -> str | None:
+    versions = [v[6:] for v in symbol_versions if re.fullmatch(r"GLIBC_\d+(\.\d+)+", v)]
+    return max(versions, key=version_key, default=None)
+
+
 def check_glibc(binary: elf.Elf, package: Package) -> Iterator[str]:
-    versions = [v[6:] for v in binary.versions_needed if re.fullmatch(r"GLIBC_\d+(\.\d+)+", v)]
-    floor = max(versions, key=version_key, default=None)
+    floor = glibc_floor(binary.versions_needed)
     if floor and package.glibc and version_key(floor) > version_key(package.glibc):
         yield f"needs glibc {floor}, but the package declares {package.glibc}"
 

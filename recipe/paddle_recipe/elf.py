@@ -7,6 +7,7 @@ from typing import IO, Any
 
 from elftools.elf.elffile import ELFFile
 
+MAGIC = b"\x7fELF"
 RISCV_FLOAT_ABIS = {0: "lp64", 2: "lp64f", 4: "lp64d", 6: "lp64q"}
 STB_GLOBAL = 1
 PF_X = 1
@@ -27,44 +28,42 @@ class Elf:
 
 def is_elf(path: Path) -> bool:
     with path.open("rb") as stream:
-        return stream.read(4) == b"\x7fELF"
+        return stream.read(4) == MAGIC
 
 
 def libraries_in(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.rglob("*.so*")) if path.is_file() and is_elf(path)]
 
 
-def needed_by(stream: IO[bytes]) -> list[str]:
-    """The sonames that a file links, without the cost of reading its symbols."""
-    file: Any = ELFFile(stream)  # type: ignore[no-untyped-call]
-    sections = file.iter_sections("SHT_DYNAMIC")
-    return [tag.needed for section in sections for tag in section.iter_tags("DT_NEEDED")]
-
-
-def read(path: Path) -> Elf:
+def read(path: Path, symbols: bool = True) -> Elf:
     with path.open("rb") as stream:
-        file: Any = ELFFile(stream)  # type: ignore[no-untyped-call]
-        machine = str(file["e_machine"])
-        sections = {section["sh_type"]: section for section in file.iter_sections()}
-        tags = list(sections["SHT_DYNAMIC"].iter_tags()) if "SHT_DYNAMIC" in sections else []
-        paths = [getattr(tag, "rpath", "") or getattr(tag, "runpath", "") for tag in tags]
-        needs = sections["SHT_GNU_verneed"].iter_versions() if "SHT_GNU_verneed" in sections else []
-        stacks = [segment["p_flags"] for segment in file.iter_segments("PT_GNU_STACK")]
-        if "SHT_DYNAMIC" not in sections and any(file.iter_segments("PT_DYNAMIC")):
-            raise ValueError("it has no section table, so its symbols cannot be read")
-        defined, undefined = dynamic_symbols(sections)
-        # Only x86-64 makes the stack executable for a loadable file that does not say.
-        by_default = machine == "EM_X86_64" and file["e_type"] != "ET_REL"
-        return Elf(
-            machine=machine,
-            float_abi=RISCV_FLOAT_ABIS[file["e_flags"] & 6] if machine == "EM_RISCV" else None,
-            executable_stack=bool(stacks[0] & PF_X) if stacks else by_default,
-            needed=[tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"],
-            rpaths=[entry for joined in paths if joined for entry in joined.split(":")],
-            versions_needed={version.name for _, versions in needs for version in versions},
-            defined=defined,
-            undefined_unversioned=undefined,
-        )
+        return parse(stream, symbols)
+
+
+def parse(stream: IO[bytes], symbols: bool = True) -> Elf:
+    """Reading the symbols takes most of the time, so it can be left out."""
+    file: Any = ELFFile(stream)  # type: ignore[no-untyped-call]
+    machine = str(file["e_machine"])
+    sections = {section["sh_type"]: section for section in file.iter_sections()}
+    tags = list(sections["SHT_DYNAMIC"].iter_tags()) if "SHT_DYNAMIC" in sections else []
+    paths = [getattr(tag, "rpath", "") or getattr(tag, "runpath", "") for tag in tags]
+    needs = sections["SHT_GNU_verneed"].iter_versions() if "SHT_GNU_verneed" in sections else []
+    stacks = [segment["p_flags"] for segment in file.iter_segments("PT_GNU_STACK")]
+    if "SHT_DYNAMIC" not in sections and any(file.iter_segments("PT_DYNAMIC")):
+        raise ValueError("it has no section table, so its symbols cannot be read")
+    defined, undefined = dynamic_symbols(sections if symbols else {})
+    # Only x86-64 makes the stack executable for a loadable file that does not say.
+    by_default = machine == "EM_X86_64" and file["e_type"] != "ET_REL"
+    return Elf(
+        machine=machine,
+        float_abi=RISCV_FLOAT_ABIS[file["e_flags"] & 6] if machine == "EM_RISCV" else None,
+        executable_stack=bool(stacks[0] & PF_X) if stacks else by_default,
+        needed=[tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"],
+        rpaths=[entry for joined in paths if joined for entry in joined.split(":")],
+        versions_needed={version.name for _, versions in needs for version in versions},
+        defined=defined,
+        undefined_unversioned=undefined,
+    )
 
 
 def dynamic_symbols(sections: dict[str, Any]) -> tuple[set[str], set[str]]:

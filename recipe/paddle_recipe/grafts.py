@@ -34,8 +34,6 @@ def remove(site: Path) -> None:
             copy.rename(site / "paddle/libs" / copy.name)
     shutil.rmtree(site / FOLDER)
     for path in elf.libraries_in(site / "paddle"):
-        with path.open("rb") as stream:
-            needed = elf.needed_by(stream)
-        for name in needed:
+        for name in elf.read(path, symbols=False).needed:
             if is_replaced(name) and (soname := original_soname(name)) != name:
                 subprocess.run(["patchelf", "--replace-needed", name, soname, path], check=True)

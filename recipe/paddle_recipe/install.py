@@ -111,6 +111,7 @@ def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
     compileall.compile_dir(
         site / "paddle",
         quiet=1,
+        workers=0,
         stripdir=site,
         invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH,
     )
@@ -126,11 +127,15 @@ def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wheel", type=Path)
-    parser.add_argument("additions", type=Path, nargs="*", default=fixes.common())
+    parser.add_argument(
+        "additions", type=Path, nargs="*", default=fixes.common(), help="paths in recipe/"
+    )
     parser.add_argument("--exact", action="store_true", help="let no hunk move")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     try:
-        passed = main(options.wheel, options.additions, offsets=not options.exact)
+        passed = main(
+            options.wheel, [RECIPE / path for path in options.additions], offsets=not options.exact
+        )
     except patching.PatchError as error:
         sys.exit(f"error: {error}. Refresh the patch against this wheel.")
     sys.exit(0 if passed else 1)

@@ -1,9 +1,16 @@
 #!/bin/bash
+# shellcheck disable=SC2154  # The build tool sets these variables.
 set -euo pipefail
 
-# Of the 00NN patches only 0006 helps here: the others need Paddle compiled again.
-patches="${RECIPE_DIR}/patches"
-PYTHONPATH="${RECIPE_DIR}" "${PYTHON}" -B -m paddle_recipe.install paddlepaddle-*.whl \
-  "${patches}"/0006-*.patch "${patches}"/01*.patch "${RECIPE_DIR}"/repack/{patches/*.patch,runtime/*.py}
+# The compiler's temporary files stay with the build, since /tmp may be small.
+export TMPDIR="${SRC_DIR}/tmp"
+mkdir -p "${TMPDIR}"
+
+python="${BUILD_PREFIX}/bin/python"
+"${python}" -B "${RECIPE_DIR}/repack/licenses.py" "${target_platform}" "${BUILD_PREFIX}" third-party
+
+read -ra additions <<< "${WHEEL_ADDITIONS}"
+PYTHONPATH="${RECIPE_DIR}" "${python}" -B -m paddle_recipe.install \
+  paddlepaddle-*.whl "${additions[@]}"
 
 cp "${SP_DIR}"/paddlepaddle-*.dist-info/LICENSE .

@@ -1,0 +1,26 @@
+"""What to try after a failure, chosen by the text of its first error."""
+
+import re
+
+FOR_ALL = {
+    # messages.explain has the cure for this one.
+    "No space left|quota exceeded": "",
+    "^E {3}": "A package test failed, so nothing was published. The log has the test's output.",
+}
+FOR_SOURCE = {
+    "Killed|out of memory|memory exhausted": "Memory ran out. Run again with a lower MAX_JOBS.",
+    "gate: error": "Mend what the gate names. If it is wrong, run again with PADDLE_GATE=warn.",
+    "audit: error": "Mend what the audit names, in build.sh or paddle_recipe/install.py.",
+    "(?i)rvv|sleef|hwy": "Run again with --scalar, which leaves out SLEEF and the vector kernels.",
+}
+FOR_WHEEL = {
+    "Killed|out of memory|memory exhausted": "Memory ran out. Close other programs and run again.",
+    "audit: error": "The wheel's binaries have this fault. Use another wheel, or mend the fault "
+    "in paddle_recipe/install.py.",
+}
+
+
+def for_error(text: str, from_wheel: bool) -> str:
+    cures = FOR_ALL | (FOR_WHEEL if from_wheel else FOR_SOURCE)
+    matching = (cure for sign, cure in cures.items() if re.search(sign, text, re.MULTILINE))
+    return next(matching, "Mend this error and run the same command again.")

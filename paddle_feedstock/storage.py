@@ -1,0 +1,75 @@
+"""The cache, and the locks and checksums that keep files whole."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .messages import say
+
+
+def sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as stream:
+        while block := stream.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[int]:
+    """Hold a lock that the kernel releases however its holders end."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as stream:
+        try:
+            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            say(f"Waiting for another run, which holds {path}")
+            fcntl.flock(stream, fcntl.LOCK_EX)
+        yield stream.fileno()
+
+
+def cache() -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("PADDLE_FEEDSTOCK_CACHE") or home / "paddle-feedstock").resolve()
+
+
+def once(name: str, inputs: object, fill: Callable[[Path], object]) -> Path:
+    """Return the cached folder for these inputs. One left unfinished is made again."""
+    key = f"{name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:10]}"
+    folder = cache() / key
+    complete = folder / ".complete"
+    if not complete.exists():
+        with locked(cache() / "locks" / key):
+            if not complete.exists():
+                fill(emptied(folder))
+                complete.touch()
+    return folder
+
+
+def emptied(folder: Path) -> Path:
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir(parents=True)
+    return folder
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private folder in the cache. /tmp is often too small for Paddle's files."""
+    cache().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache(), prefix="scratch-") as name:
+        yield Path(name)
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path, *path.parents) if folder.exists())
+
+
+def forbids_programs(folder: Path) -> bool:
+    """Whether the folder is, or would be, on a file system that is mounted noexec."""
+    return bool(os.statvfs(nearest_existing(folder)).f_flag & os.ST_NOEXEC)
