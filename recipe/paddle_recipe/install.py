@@ -20,7 +20,7 @@ from installer import install
 from installer.destinations import SchemeDictionaryDestination
 from installer.sources import WheelFile
 
-from . import RECIPE, audit, elf, fixes, grafts, patching, platforms
+from . import RECIPE, audit, elf, fixes, grafts, kernels, patching, platforms
 
 RUNTIME = RECIPE / "runtime"
 
@@ -107,6 +107,7 @@ def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
     remove_strays(site, dist_info)
     grafts.remove(site)
     relax_requirements(dist_info / "METADATA", platform)
+    kernels.build(site, platform)
     set_rpaths(site, prefix)
     compileall.compile_dir(
         site / "paddle",

@@ -13,4 +13,5 @@ read -ra additions <<< "${WHEEL_ADDITIONS}"
 PYTHONPATH="${RECIPE_DIR}" "${python}" -B -m paddle_recipe.install \
   paddlepaddle-*.whl "${additions[@]}"
 
-cp "${SP_DIR}"/paddlepaddle-*.dist-info/LICENSE .
+# Newer releases of setuptools put the licence in a subfolder.
+find "${SP_DIR}"/paddlepaddle-*.dist-info -name LICENSE -exec cp {} . \;
