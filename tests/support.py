@@ -8,17 +8,27 @@ import signal
 import subprocess
 import sys
 import tarfile
+import tempfile
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from conda_package_handling import api as conda_package
+
 from paddle_feedstock import FEEDSTOCK, sources, tools
 from paddle_feedstock.channel import index
-from paddle_feedstock.system import sha256
+from paddle_feedstock.storage import sha256
 
 CHECKOUT = (
     *(".ci_support", "paddle_feedstock", "recipe"),
-    *("LICENSE", "README.md", "build-locally.py", "conda-forge.yml", "pyproject.toml"),
+    *(
+        ".gitattributes",
+        "LICENSE",
+        "README.md",
+        "build-locally.py",
+        "conda-forge.yml",
+        "pyproject.toml",
+    ),
 )
 # SIOCSIFFLAGS with IFF_UP, so that the tests need no iproute2.
 RAISE_LOOPBACK = (
@@ -108,6 +118,28 @@ def install(prefix, channel, *specs):
     return prefix / "bin/python"
 
 
+def add_package(channel, name, version="1", build="0", files=None, run_exports=None, **about):
+    """Put a small linux-64 package into a channel, and index it."""
+    with tempfile.TemporaryDirectory() as root:
+        files = {f"share/{name}": name} if files is None else files
+        paths = [{"_path": path, "path_type": "hardlink"} for path in files]
+        identity = {"name": name, "version": version, "build": build, "build_number": 0}
+        metadata = {
+            "info/index.json": {**identity, "subdir": "linux-64", "depends": [], **about},
+            "info/paths.json": {"paths": paths, "paths_version": 1},
+            "info/run_exports.json": run_exports or {},
+        }
+        files |= {path: json.dumps(content) for path, content in metadata.items()}
+        for path, text in files.items():
+            Path(root, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(root, path).write_text(text)
+        (channel / "linux-64").mkdir(parents=True, exist_ok=True)
+        archive = f"{name}-{version}-{build}.conda"
+        conda_package.create(root, list(files), archive, str(channel / "linux-64"))
+    index(channel)
+    return channel / "linux-64" / archive
+
+
 def copy_feedstock(root):
     root.mkdir(parents=True)
     for name in CHECKOUT:
@@ -157,6 +189,25 @@ def hosting(folder):
         yield host
 
 
+class GitHandler(sources.QuietHandler):
+    """Files, and git's own server for anything below a repository's info/ or upload-pack."""
+
+    def do_POST(self):
+        path, _, query = self.path.partition("?")
+        env = {
+            **{"GIT_PROJECT_ROOT": self.directory, "GIT_HTTP_EXPORT_ALL": "1"},
+            **{"REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query},
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+            "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
+        }
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply = subprocess.check_output(["git", "http-backend"], input=body, env=os.environ | env)
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply)
+
+    def do_GET(self):
+        return self.do_POST() if "/info/refs" in self.path else super().do_GET()
+
+
 class Toy:
     """The real driver with a recipe that builds in a second, from its own host and channel."""
 
@@ -178,7 +229,7 @@ class Toy:
             replace_in(config, "- conda-forge\n", f"- {self.dependencies.as_uri()}\n")
         self.write_recipe()
 
-    def write_recipe(self, script="", test="", url=None, requirements=None, **source):
+    def write_recipe(self, script="", test="", url=None, requirements=None, secrets=(), **source):
         (self.root / "recipe/build.sh").write_text(f'set -e\n{script}\ncp greeting "$PREFIX"\n')
         url = url or f"{self.host.url}/toy.tar.gz"
         recipe = {
@@ -186,7 +237,7 @@ class Toy:
             "source": [{"url": url, "sha256": sha256(self.tarball), **source}],
             "build": {
                 "string": "py${{ python | version_to_buildstring }}",
-                "script": {"file": "build.sh"},
+                "script": {"file": "build.sh", "secrets": secrets},
             },
             "requirements": requirements or {},
             "tests": [{"script": test or 'grep hello "$PREFIX/greeting"'}],
@@ -203,6 +254,13 @@ class Toy:
 
     def build(self, *arguments, **options):
         return self.run("linux_64", *arguments, **options)
+
+    def feedstock(self, *arguments, env=None):
+        return feedstock(*arguments, root=self.root, env={**self.env, **(env or {})})
+
+    def use_channel(self, channel):
+        for config in self.root.glob(".ci_support/*.yaml"):
+            replace_in(config, self.dependencies.as_uri(), channel)
 
     def start(self, *arguments):
         return started(*self.command("linux_64", *arguments), env=self.env)

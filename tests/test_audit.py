@@ -9,9 +9,9 @@ import pytest
 from conda_package_handling import api as conda_package
 
 from paddle_feedstock import sources
-from paddle_feedstock.system import cache
+from paddle_feedstock.storage import cache
 from paddle_recipe import audit
-from support import assert_fails, assert_succeeds, feedstock, output_of
+from support import add_package, assert_fails, assert_succeeds, feedstock, output_of
 
 RISCV, AARCH64 = 243, 183
 SOFT_FLOAT, DOUBLE_FLOAT = 0, 4
@@ -217,3 +217,17 @@ def test_the_aarch64_wheel_of_3_2_2_is_rejected_for_its_x86_libraries():
     foreign = [line for line in result.stdout.splitlines() if "wrong machine: EM_X86_64" in line]
     names = sorted(line.split("/")[-1].partition(".")[0] for line in foreign)
     assert names == ["libblas", "libgfortran", "liblapack", "libquadmath"]
+
+
+def test_a_conda_file_without_its_end_or_its_payload_is_refused(tmp_path):
+    whole = add_package(tmp_path, "whole")
+    assert_succeeds(feedstock("audit", whole), "audit: passed")
+    cut, hollow = tmp_path / "cut.conda", tmp_path / "hollow.conda"
+    cut.write_bytes(whole.read_bytes()[:-100])
+    with zipfile.ZipFile(whole) as parts, zipfile.ZipFile(hollow, "w") as copy:
+        for name in parts.namelist():
+            if not name.startswith("pkg-"):
+                copy.writestr(name, parts.read(name))
+    assert_fails(feedstock("audit", cut), "truncated or not a package")
+    assert_fails(feedstock("audit", hollow), "it has no payload")
+    assert_fails(feedstock("audit", add_package(tmp_path, "empty", files={})), "it has no payload")

@@ -7,8 +7,8 @@ import signal
 import pytest
 
 from paddle_feedstock.channel import publish
+from paddle_feedstock.messages import Failure
 from paddle_feedstock.plan import STATE
-from paddle_feedstock.system import Failure
 from support import (
     assert_fails,
     assert_succeeds,

@@ -1,18 +1,17 @@
 """bump, with a loopback server in place of the source hosts."""
 
-import os
 import re
-import subprocess
 import zipfile
 from types import SimpleNamespace
 
 import pytest
 
-from paddle_feedstock import RECIPE, configs, official, sources
+from paddle_feedstock import RECIPE, configs, official, sources, wheels
 from paddle_feedstock.plan import Plan
-from paddle_feedstock.system import sha256
+from paddle_feedstock.storage import sha256
 from paddle_recipe import patching
 from support import (
+    GitHandler,
     assert_fails,
     assert_succeeds,
     contents,
@@ -28,25 +27,6 @@ DLPACK = f"github.com/dmlc/dlpack/archive/{NEW_COMMIT}.tar.gz"
 STALE_PATCH = (
     "--- a/python/paddle/__init__.py\n+++ b/python/paddle/__init__.py\n@@ -1 +1 @@\n-a\n+b\n"
 )
-
-
-class GitHandler(sources.QuietHandler):
-    """Files, and git's own server for anything below a repository's info/ or upload-pack."""
-
-    def do_POST(self):
-        path, _, query = self.path.partition("?")
-        env = {
-            **{"GIT_PROJECT_ROOT": self.directory, "GIT_HTTP_EXPORT_ALL": "1"},
-            **{"REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query},
-            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
-            "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
-        }
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        reply = subprocess.check_output(["git", "http-backend"], input=body, env=os.environ | env)
-        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply)
-
-    def do_GET(self):
-        return self.do_POST() if "/info/refs" in self.path else super().do_GET()
 
 
 @pytest.fixture
@@ -85,10 +65,10 @@ def small_wheels(tmp_path):
     """pip's settings for wheels that hold only the files that the patches edit."""
     folder = tmp_path / "wheels"
     folder.mkdir()
-    touched = [patching.touched_files(patch) for patch in RECIPE.glob("patches/*.patch")]
+    touched = [patching.touched_files(patch) for patch in RECIPE.rglob("patches/*.patch")]
     names = {patching.path_in_wheel(name) for files in touched for name in files}
     text = official.text_files()
-    for tag in ("cp311", "cp312", "cp313"):
+    for tag in ("cp310", "cp311", "cp312", "cp313"):
         wheel = folder / f"paddlepaddle-3.3.0-{tag}-{tag}-manylinux1_x86_64.whl"
         with zipfile.ZipFile(wheel, "w") as files:
             info = "paddlepaddle-3.3.0.dist-info"
@@ -102,18 +82,25 @@ def small_wheels(tmp_path):
     return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": folder}
 
 
-def assert_bumped(checkout, before, upstream, wheels):
-    """Five lines change in each: version, build number, and three with a hash or a commit."""
-    for name in RECIPES:
-        old, new = before[f"recipe/{name}"], (checkout / "recipe" / name).read_bytes()
-        pairs = zip(old.splitlines(keepends=True), new.splitlines(keepends=True), strict=True)
-        assert sum(a != b for a, b in pairs) == 5
-        assert b"build_number: 0  # why" in new
+def assert_bumped(checkout, before, upstream, folder):
+    """The recipe changes in five lines. The table only gains some, and aarch64 stays behind."""
+    old, new = before["recipe/recipe.yaml"], (checkout / "recipe/recipe.yaml").read_bytes()
+    pairs = zip(old.splitlines(keepends=True), new.splitlines(keepends=True), strict=True)
+    assert sum(a != b for a, b in pairs) == 5
+    assert b"build_number: 0  # why" in new
+    assert (checkout / "recipe/from-wheel.yaml").read_bytes() == before["recipe/from-wheel.yaml"]
+    head, mark, tail = before[f"recipe/{wheels.TABLE}"].partition(b"\nreleases:")
+    table = (checkout / "recipe" / wheels.TABLE).read_bytes()
+    assert table.startswith(head + mark) and table.endswith(tail)
+    assert table.count(b"\r") in (0, table.count(b"\n"))
+    current = wheels.Table(checkout / "recipe").current()
+    releases = {(wheel.platform, wheel.release) for wheel in current}
+    assert releases == {("linux-64", "3.3.0"), ("linux-aarch64", "3.2.2")}
     hashes = {source.name: source.sha256 for source in sources.listed_anywhere(checkout / "recipe")}
     for name in (f"{PADDLE}/archive/refs/tags/v3.3.0.tar.gz", DLPACK):
         assert hashes[name] == sha256(upstream.folder / name)
-    expected = {f"wheels/{wheel.name}": sha256(wheel) for wheel in wheels.glob("*-3.3.0-*.whl")}
-    assert len(expected) == 3
+    expected = {f"wheels/{wheel.name}": sha256(wheel) for wheel in folder.glob("*-3.3.0-*.whl")}
+    assert len(expected) == 4
     assert expected.items() < hashes.items()
 
 
@@ -126,18 +113,18 @@ def test_against_the_real_wheels_of_3_3_0(checkout, upstream, own_cache):
     assert contents(checkout) == before
     verdicts = re.findall(r"(?m)^(applies|FAILS) +([\w-]+\.patch)", result.stdout)
     assert [name for _, name in verdicts] == sorted(
-        p.name for p in checkout.glob("recipe/patches/*")
+        p.name for p in checkout.glob("recipe/**/patches/*.patch")
     )
 
     for verdict, name in verdicts:
         if verdict == "FAILS":
-            (checkout / "recipe/patches" / name).unlink()
+            next(checkout.glob(f"recipe/**/patches/{name}")).unlink()
     assert_succeeds(upstream.bump("3.3.0"), "Both recipes are at 3.3.0")
     assert_bumped(checkout, before, upstream, own_cache / "sources/wheels")
 
 
 def test_recipes_with_crlf_and_blank_lines_keep_their_form(checkout, upstream, small_wheels):
-    for name in RECIPES:
+    for name in (*RECIPES, wheels.TABLE):
         file = checkout / "recipe" / name
         file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
     before = contents(checkout)

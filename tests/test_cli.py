@@ -1,6 +1,7 @@
 import pytest
 
-from paddle_feedstock import FEEDSTOCK, configs
+from paddle_feedstock import FEEDSTOCK, build_modes, configs
+from paddle_feedstock.cli import make_parser
 from support import assert_fails, assert_succeeds, build_locally, feedstock, isolated
 
 
@@ -23,6 +24,7 @@ def test_filter_narrows_the_list():
 
 def test_a_platform_means_its_newest_python():
     assert configs.find("linux_riscv64").name == "linux_riscv64_"
+    assert configs.find("linux-aarch64") == configs.find("linux_aarch64")
     assert "python3.13" in configs.find("linux_64").name
     assert "python3.12" in configs.find("linux_64", "*3.12*").name
 
@@ -31,14 +33,19 @@ def test_a_platform_means_its_newest_python():
     ("arguments", "reason"),
     [
         ("linux_risc64", "The nearest are: linux_riscv64"),
-        ("linux-64", "The nearest are: linux_64"),
         ("--filter osx*", "no config matches --filter osx*"),
         ("linux_64 --python 313", "written like 3.13"),
         ("linux_64 --python 3.9", "not 3.10 or newer"),
         ("linux_64 --sources ftp://mirror", "not an http:// or https:// URL"),
+        ("linux_64 --sources http://[mirror", "not an http:// or https:// URL"),
+        ("linux_64 --sources http://mirror:port/", "not an http:// or https:// URL"),
+        ("linux_64 --sources http://a..b/", "not an http:// or https:// URL"),
+        ("linux_64 --wheel http://127.0.0.1/a.whl", "Add --sha256"),
+        ("linux_64 --wheel a.whl --sha256 abc", "not 64 hexadecimal digits"),
+        ("linux_64 --wheel a.whl --from-wheel", "Drop one of them"),
         ("linux_64 --output-id numpy", "the recipe's one output is paddlepaddle"),
         ("linux_64 --check --clean", "not allowed with"),
-        ("linux_riscv64 --from-wheel", "exists only for linux_64"),
+        ("linux_riscv64 --from-wheel", "exists only for linux_64 and linux_aarch64"),
         ("linux_64 --from-wheel --scalar", "compiles nothing"),
         ("linux_64 --from-wheel --python 3.14", "no official wheel for Python 3.14"),
         ("linux_64 --rehearse", "--rehearse is for linux_riscv64"),
@@ -54,7 +61,9 @@ def test_a_mistake_is_refused_before_anything_is_written(arguments, reason, tmp_
     assert not output.exists()
 
 
-@pytest.mark.parametrize("env", [{"MAX_JOBS": "0"}, {"MAX_JOBS": "four"}, {"PADDLE_GATE": "off"}])
+@pytest.mark.parametrize(
+    "env", [{"MAX_JOBS": "0"}, {"MAX_JOBS": "four"}, {"PADDLE_GATE": "off"}, {"CPU_COUNT": "abc"}]
+)
 def test_a_bad_variable_is_named(env):
     result = build_locally("linux_64", "--check", env=env, prefix=isolated())
     assert_fails(result, *env, status=2)
@@ -80,3 +89,23 @@ def test_python_overrides_the_configs(toy):
 def test_a_recipe_that_does_not_render_is_named(toy):
     (toy.root / "recipe/recipe.yaml").write_text("package: [")
     assert_fails(toy.build(), "recipe.yaml does not render")
+
+
+def test_one_command_builds_every_python_and_goes_on_after_a_failure(toy):
+    toy.write_recipe(test='test "$PKG_BUILD_STRING" != py312')
+    assert_fails(toy.build("--python", "all"), "Python 3.12 failed, of 2 in all")
+    assert list(toy.published()) == ["paddlepaddle-1.0-py313.conda"]
+
+
+@pytest.mark.parametrize("config", ["linux_64", "linux_aarch64"])
+def test_every_python_of_the_wheel_route_comes_from_the_table(config):
+    options = make_parser().parse_args(["build", config, "--from-wheel", "--python", "all"])
+    chosen = build_modes.plans(options, configs.find(config))
+    strings = [plan.rendered["build"]["string"].partition("h")[0] for plan in chosen]
+    assert strings == ["repack_py310", "repack_py311", "repack_py312", "repack_py313"]
+
+
+def test_a_module_named_audit_does_not_hide_the_recipes(tmp_path):
+    (tmp_path / "audit.py").write_text("")
+    result = feedstock("audit", "absent.conda", env={"PYTHONPATH": tmp_path})
+    assert_fails(result, "is not a .conda or .whl file")

@@ -7,8 +7,8 @@ import pytest
 from rattler.package_streaming import extract
 
 from paddle_feedstock import conda_build, configs, official, tools
+from paddle_feedstock.messages import Failure
 from paddle_feedstock.plan import Plan
-from paddle_feedstock.system import Failure
 from support import assert_fails, assert_succeeds, build_locally, isolated, output_of
 
 RENDER = """
@@ -28,6 +28,7 @@ def test_conda_build_renders_the_riscv64_config(tmp_path):
     assert meta["build"]["string"] == plan.rendered["build"]["string"]
     assert "gxx_linux-riscv64 15.*" in meta["requirements"]["build"]
     assert meta["requirements"]["run"] == plan.rendered["requirements"]["run"]
+    assert meta["build"]["run_exports"][0].startswith("paddlepaddle")
     assert "safetensors >=0.6.0" in meta["requirements"]["run_constrained"]
     assert meta["source"][0]["patches"] == plan.rendered["source"][0]["patches"]
     assert "third_party/eigen3" in [source.get("folder") for source in meta["source"]]
@@ -56,6 +57,7 @@ def test_a_patched_tarball_builds_with_no_channel_but_the_configs(toy, own_cache
     assert_succeeds(toy.build("--check"))
     assert_fails(toy.build("--tool", tool, **offline), "the test stage failed")
     assert toy.published() == {}
+    assert list(toy.output.glob("kept/*/*.conda"))
     script = 'test -f new/file; test -f "$RECIPE_DIR/recipe.yaml"'
     toy.write_recipe(script, patches=patches, test='grep patched "$PREFIX/greeting"')
     assert_succeeds(toy.build("--tool", tool, **offline))

@@ -2,19 +2,38 @@ import re
 
 import pytest
 
-from paddle_feedstock import RECIPE, official, tools
-from paddle_recipe import patching
+from paddle_feedstock import RECIPE, official, tools, wheels
+from paddle_feedstock.messages import Failure
+from paddle_recipe import fixes, patching
 from support import assert_succeeds
 
-PATCHES = sorted(RECIPE.glob("patches/*"))
+PATCHES = sorted(
+    [*RECIPE.glob("patches/*"), *RECIPE.glob("repack/patches/*.patch")], key=lambda p: p.name
+)
+TABLE = wheels.Table()
 HEADER = "--- a/python/paddle/a.py\n+++ b/python/paddle/a.py\n"
 EDIT = f"{HEADER}@@ -2,3 +2,3 @@\n two\n-three\n+3\n four\n"
 NEW_FILE = "--- /dev/null\n+++ b/cmake/new.cmake\n@@ -0,0 +1,2 @@\n+one\n+two\n"
 
 
-def test_every_patch_applies_exactly_to_the_wheel():
-    errors = official.try_patches(PATCHES, official.wheel())
+def test_every_patch_applies_exactly_to_the_wheel_that_it_was_written_for():
+    wheel = [wheel for wheel in TABLE.wheels if TABLE.is_exact(wheel)][-1]
+    errors = official.try_patches(PATCHES, official.wheel(wheel))
     assert errors == {patch.name: None for patch in PATCHES}
+
+
+def test_the_fixes_apply_to_the_aarch64_release():
+    wheel = TABLE.current("linux-aarch64")[-1]
+    errors = official.try_patches(TABLE.patches(wheel), official.wheel(wheel), offsets=True)
+    assert set(errors.values()) == {None}
+    assert {*errors, *TABLE.omitted(wheel.release)} == {patch.name for patch in fixes.common()}
+
+
+def test_the_table_cannot_name_a_patch_that_does_not_exist():
+    table = wheels.Table()
+    table.releases["3.2.2"]["omitted"] = {"0101-misspelled.patch": "a reason"}
+    with pytest.raises(Failure, match=r"0101-misspelled\.patch, which is no patch"):
+        table.patches(table.current("linux-aarch64")[0])
 
 
 def test_every_patch_has_a_number_a_reason_and_an_upstream_status():
@@ -27,12 +46,12 @@ def test_every_patch_has_a_number_a_reason_and_an_upstream_status():
 
 @pytest.fixture
 def apply(tmp_path):
-    def patched(content):
+    def patched(content, offsets=False):
         (tmp_path / "paddle").mkdir()
         (tmp_path / "paddle/a.py").write_text("one\ntwo\nthree\nfour\nfive\n")
         patch = tmp_path / "0001-trial.patch"
         patch.write_bytes(content if isinstance(content, bytes) else content.encode())
-        patching.apply_to_wheel(patch, tmp_path, tools.program("build", "patch"))
+        patching.apply_to_wheel(patch, tmp_path, tools.program("build", "patch"), offsets)
         return (tmp_path / "paddle/a.py").read_bytes()
 
     return patched
@@ -51,6 +70,25 @@ def apply(tmp_path):
 )
 def test_a_patch_as_people_save_it_gives_the_same_result(apply, text):
     assert apply(text) == b"one\ntwo\n3\nfour\nfive\n"
+
+
+def test_in_another_release_a_hunk_may_move(apply):
+    assert apply(EDIT.replace("-2,3 +2,3", "-1,3 +1,3"), True) == b"one\ntwo\n3\nfour\nfive\n"
+
+
+def test_in_another_release_fuzz_is_still_rejected(apply):
+    with pytest.raises(patching.PatchError, match="FAILED"):
+        apply(EDIT.replace(" two", " 2"), True)
+
+
+def test_only_a_port_patch_may_be_in_the_wheel_already(apply, tmp_path):
+    apply(EDIT)
+    program, patch = tools.program("build", "patch"), tmp_path / "0001-trial.patch"
+    assert list(fixes.apply([patch], tmp_path, program)) == [
+        f"{patch.name} is in the wheel already"
+    ]
+    with pytest.raises(patching.PatchError, match="does not apply"):
+        list(fixes.apply([patch.rename(tmp_path / "0101-trial.patch")], tmp_path, program))
 
 
 def test_a_patch_can_add_a_file(apply, tmp_path):

@@ -1,7 +1,16 @@
 import pytest
 
-from paddle_feedstock import emulation, tools
-from support import assert_fails, assert_succeeds, build_locally, isolated, mounted, replace_in
+from paddle_feedstock import configs, emulation, preflight, tools
+from paddle_feedstock.plan import STATE, Plan
+from support import (
+    add_package,
+    assert_fails,
+    assert_succeeds,
+    build_locally,
+    isolated,
+    mounted,
+    replace_in,
+)
 
 # A new instance has no rules, whatever the host has.
 NO_BINFMT = "mount -t binfmt_misc none /proc/sys/fs/binfmt_misc"
@@ -46,10 +55,20 @@ def test_every_missing_package_of_the_real_recipe_is_named(checkout, toy, tmp_pa
 
 
 def test_a_conflict_is_told_from_a_missing_package(toy):
-    for config in toy.root.glob(".ci_support/*.yaml"):
-        replace_in(config, toy.dependencies.as_uri(), "conda-forge")
+    toy.use_channel("conda-forge")
     toy.write_recipe(requirements={"host": ["python 3.12.*", "python_abi 3.13.*"]})
     assert_fails(toy.build("--check"), "For the host environment", "has a conflict", "python_abi")
+
+
+def test_what_only_run_exports_or_constraints_would_break_is_found(toy):
+    add_package(toy.dependencies, "headers", run_exports={"weak": ["runtime >=2"]})
+    add_package(toy.dependencies, "runtime", "1")
+    toy.write_recipe(requirements={"host": ["headers"]})
+    assert_fails(toy.build("--check"), "For the test environment", "lacks runtime >=2")
+    toy.write_recipe(requirements={"run": ["runtime"], "run_constraints": ["runtime >=2"]})
+    assert_fails(toy.build("--check"), "For the test environment", "has a conflict", "runtime")
+    add_package(toy.dependencies, "runtime", "2")
+    assert_succeeds(toy.build("--check"))
 
 
 def test_check_builds_nothing(toy):
@@ -57,10 +76,32 @@ def test_check_builds_nothing(toy):
     assert not toy.output.exists()
 
 
-@pytest.mark.parametrize("name", ["third_party", "linux-64", "noarch", "données"])
+@pytest.mark.parametrize("name", ["third_party", "linux-64", "noarch", "données", "$HOME"])
 def test_a_path_that_would_break_the_build_is_refused(toy, tmp_path, name):
     toy.output = tmp_path / name / "output"
     assert_fails(toy.build("--check"), "The build cannot take", "Choose another --output-dir")
+
+
+def test_the_longest_path_that_preflight_takes_builds(toy, tmp_path):
+    room = preflight.LONGEST_WORK_PATH - len(f"{tmp_path}//{STATE}/linux_64")
+    toy.output = tmp_path / ("x" * (room + 1))
+    assert_fails(toy.build("--check"), "1 bytes too long", "Choose a shorter --output-dir")
+    toy.output = tmp_path / ("x" * room)
+    assert_succeeds(toy.build())
+
+
+def test_a_native_riscv64_build_takes_the_systems_ccache_or_says_how_to_get_it(
+    monkeypatch, tmp_path
+):
+    monkeypatch.setattr(tools, "ON_RISCV64", True)
+    plan = Plan(configs.find("linux_riscv64"), tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(tmp_path))
+        assert "apt-get install ccache" in preflight.check_ccache(plan)[0]
+        (tmp_path / "ccache").touch(mode=0o755)
+        assert preflight.check_ccache(plan) == []
+        assert plan.recipe_environment["PADDLE_CCACHE"] == str(tmp_path / "ccache")
+    assert "ccache" not in plan.rendered["requirements"]["build"]
 
 
 def test_an_output_folder_that_is_a_file_is_left_alone(toy):

@@ -73,3 +73,17 @@ def test_a_failed_preflight_has_a_report_too(toy):
     toy.tarball.unlink()
     assert_fails(toy.build(), "Report: ")
     assert "HTTP 404" in toy.last_report().partition("\n## ")[0]
+
+
+def test_every_file_that_did_not_compile_is_listed(toy, tmp_path):
+    project = tmp_path / "project"
+    (project / "kernels").mkdir(parents=True)
+    for name, text in {"good.c": "int a;", "first.c": "1", "kernels/second.c": "2"}.items():
+        (project / name).write_text(text)
+    objects = "$(addprefix phi/CMakeFiles/core.dir/,first.c.o good.c.o kernels/second.c.o)"
+    rules = f"all: {objects}\nphi/CMakeFiles/core.dir/%.o:\n\tgcc -fsyntax-only $*\n"
+    (project / "Makefile").write_text(rules)
+    toy.write_recipe(script=f'echo "==> compile"\nmake --keep-going -C {project}')
+    listing = "Files that did not compile (2):\n  phi/first.c\n  phi/kernels/second.c\n"
+    assert_fails(toy.build(), listing)
+    assert listing in toy.last_report()

@@ -7,10 +7,21 @@ import threading
 import time
 
 import pytest
+import requests
 
-from paddle_feedstock import RECIPE, sources
-from paddle_feedstock.system import Failure, sha256
-from support import assert_fails, assert_succeeds, feedstock, hosting, isolated
+from paddle_feedstock import RECIPE, configs, sources, wheels
+from paddle_feedstock.messages import Failure
+from paddle_feedstock.plan import Plan
+from paddle_feedstock.storage import sha256
+from support import (
+    GitHandler,
+    assert_fails,
+    assert_succeeds,
+    feedstock,
+    hosting,
+    isolated,
+    output_of,
+)
 
 CONTENT = b"source" * 50_000
 
@@ -84,21 +95,26 @@ def test_a_wrong_hash_is_reported_with_both_values(toy):
 
 
 def test_every_source_of_both_recipes_is_collected():
-    recipes = (RECIPE / "recipe.yaml").read_text() + (RECIPE / "from-wheel.yaml").read_text()
+    recipes = (RECIPE / "recipe.yaml").read_text() + (RECIPE / wheels.TABLE).read_text()
     wanted = sources.listed_anywhere()
-    assert [source.sha256 for source in wanted] == re.findall(r"sha256: (\w+)", recipes)
-    assert [s.name.split("-")[2] for s in wanted if not s.url] == ["cp311", "cp312", "cp313"]
+    assert [source.sha256 for source in wanted] == re.findall(r": ([0-9a-f]{64})", recipes)
+    assert [s.name.split("-")[2] for s in wanted if not s.url] == [
+        "cp310",
+        "cp311",
+        "cp312",
+        "cp313",
+    ] * 2
 
 
 @pytest.fixture
 def mirror(toy, tmp_path):
-    """A mirror of the toy's tarball, and of small files in place of the three wheels."""
+    """A mirror of the toy's tarball, and of small files in place of the wheels."""
     with hosting(tmp_path / "mirror") as server:
         tarball = server.folder / "sources.invalid/toy.tar.gz"
         tarball.parent.mkdir()
         shutil.copy(toy.tarball, tarball)
         toy.write_recipe(url="https://sources.invalid/toy.tar.gz")
-        recipe = toy.root / "recipe/from-wheel.yaml"
+        recipe = toy.root / "recipe" / wheels.TABLE
         (server.folder / "wheels").mkdir()
         for wheel in (source for source in sources.listed_anywhere() if not source.url):
             (file := server.folder / wheel.name).write_text(wheel.name)
@@ -110,7 +126,7 @@ def test_a_fetched_folder_builds_with_no_network(toy, mirror, tmp_path):
     folder = tmp_path / "my sources"
     result = feedstock("fetch", folder, "--mirror", mirror.url, root=toy.root, env=toy.env)
     assert_succeeds(result)
-    assert len(list(folder.glob("wheels/*.whl"))) == 3
+    assert len(list(folder.glob("wheels/*.whl"))) == 8
     assert_succeeds(toy.build("--sources", folder, prefix=isolated()))
     assert toy.published()
 
@@ -122,8 +138,9 @@ def test_fetch_names_what_is_missing_and_keeps_the_rest(toy, mirror, tmp_path):
     (absent := next(mirror.folder.glob("wheels/*cp312*"))).unlink()
     folder = tmp_path / "sources"
     result = feedstock("fetch", folder, "--mirror", mirror.url, root=toy.root, env=toy.env)
-    assert_fails(result, "HTTP 404", absent.name)
-    assert len(list(folder.glob("wheels/*.whl"))) == 2
+    assert_fails(result, "HTTP 404", absent.name, "name a mirror with --mirror")
+    assert "fetch DIR" not in result.stdout
+    assert len(list(folder.glob("wheels/*.whl"))) == 7
 
 
 def test_a_build_from_a_mirror_never_asks_the_source_host(toy, tmp_path):
@@ -133,3 +150,54 @@ def test_a_build_from_a_mirror_never_asks_the_source_host(toy, tmp_path):
         assert_succeeds(toy.build("--sources", f"{server.url}/"))
     assert server.requests == [f"/{toy.source_name}"]
     assert toy.host.requests == []
+
+
+def test_during_a_build_only_its_sources_are_served_and_only_under_a_secret(tmp_path):
+    plan = Plan(configs.find("linux_64"), tmp_path, sources=str(tmp_path))
+    source = tmp_path / sources.listed(plan)[0].name
+    source.parent.mkdir(parents=True)
+    for file in (source, tmp_path / "github.com/private"):
+        file.write_text("content")
+    with sources.mirror_config(plan) as config:
+        assert config.parent.stat().st_mode & 0o077 == 0
+        server, secret = re.search(r"(http://127[^/]*)/(\w+)/github", config.read_text()).groups()
+        name = source.relative_to(tmp_path)
+        paths = (f"{secret}/{name}", name, "", f"{secret}/", f"{secret}/github.com/private")
+        statuses = [requests.get(f"{server}/{path}").status_code for path in paths]
+    assert statuses == [200, 404, 404, 404, 404]
+
+
+@pytest.fixture
+def changed_archive(toy, tmp_path):
+    """The toy's source is a commit's archive, whose host now serves other bytes and other files."""
+    with sources.served(tmp_path / "forge", GitHandler) as url:
+        project = tmp_path / "forge/project"
+        git = ("git", "-C", project, "-c", "user.name=test", "-c", "user.email=test@invalid")
+        output_of("git", "init", project)
+        (project / "greeting").write_text("hello\n")
+        output_of(*git, "add", ".")
+        output_of(*git, "commit", "--no-gpg-sign", "-m", "Greet")
+        commit = output_of(*git, "rev-parse", "HEAD").strip()
+        output_of(*git, "commit", "--no-gpg-sign", "--allow-empty", "-m", "Later")
+        archive = project / f"-/archive/{commit}.tar.gz"
+        archive.parent.mkdir(parents=True)
+        archive.write_text("not to be trusted")
+        toy.write_recipe(url=f"{url}/project/-/archive/{commit}.tar.gz")
+        yield project
+
+
+def test_a_changed_archive_gives_way_to_its_commit(toy, changed_archive, own_cache, tmp_path):
+    assert_succeeds(toy.build("--check"), "git has verified its commit instead")
+    folder = (own_cache / "sources").rename(tmp_path / "carried")
+    assert_succeeds(toy.build("--sources", folder, prefix=isolated()))
+    with hosting(folder) as server:
+        assert_succeeds(toy.build("--check", "--sources", server.url))
+
+    (pack,) = folder.rglob("*.pack")
+    pack.write_bytes(pack.read_bytes()[:-30])
+    assert_fails(toy.build("--check", "--sources", folder), "has a damaged", pack.name)
+
+
+def test_a_changed_archive_without_its_commit_is_refused(toy, changed_archive):
+    shutil.rmtree(changed_archive / ".git")
+    assert_fails(toy.build("--check"), "has sha256", "review the change")
