@@ -19,6 +19,10 @@ show_hidden_logs() {
 }
 trap show_hidden_logs ERR
 
+# The compilers' temporary files stay with the build, since /tmp may be small.
+export TMPDIR="${SRC_DIR}/tmp"
+mkdir -p "${TMPDIR}"
+
 # Paddle is known to link in 15 GB with four jobs. A container may have less than the machine.
 if [[ "${MAX_JOBS}" == auto ]]; then
   MAX_JOBS="$(run_script memory "${CPU_COUNT}")"
@@ -126,6 +130,7 @@ run_script gate configuration
 # The patched headers include these third parties' headers.
 cmake --build build -j "${MAX_JOBS}" --target extern_eigen3 extern_gflags extern_glog
 run_script gate headers
+run_script gate kernels
 
 echo "==> compile"
 echo "jobs: ${MAX_JOBS}"

@@ -143,6 +143,9 @@ requirements:
     # 0.18 writes misaligned libraries: https://github.com/NixOS/patchelf/issues/492
     - patchelf !=0.18.*
     - sed
+    - if: not ("scalar" in paddle_math)
+      # The kernel library uses only its headers.
+      then: libhwy >=1.4
     - if: env.exists("CCACHE_CONFIGPATH") and not env.exists("PADDLE_CCACHE")
       then: ccache
     - if: build_platform != target_platform
@@ -220,7 +223,7 @@ tests:
       run:
         - pytest
     script:
-      - python -m pytest -v -p no:cacheprovider tests
+      - python -m pytest -v -p no:cacheprovider --basetemp=scratch tests
 
 about:
   summary: PaddlePaddle deep learning framework, for CPUs

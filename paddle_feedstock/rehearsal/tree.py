@@ -1,10 +1,13 @@
 """The stand-in sources: ordinary tarballs, and a copy of the recipe that has their hashes."""
 
+import re
 import shutil
 import tarfile
+import tempfile
+import zipfile
 from pathlib import Path
 
-from paddle_recipe import patching
+from paddle_recipe import elf, patching
 
 from .. import RECIPE, configs, official, sources
 from ..plan import Plan
@@ -12,6 +15,7 @@ from ..system import cache, once, sha256
 from .toolchain import Toolchain
 
 STAND_IN = Path(__file__).parent / "standin"
+PADDLE_SYMBOL = re.compile(r"_Z(T[VIS])?NK?(3phi|6common|6paddle)")
 
 
 def fingerprint(folder: Path) -> list[tuple[str, str]]:
@@ -22,7 +26,21 @@ def fingerprint(folder: Path) -> list[tuple[str, str]]:
 def patched_python_files() -> list[str]:
     """The install step patches these in the wheel, so the stand-in's wheel must hold them."""
     names = {name for patch in RECIPE.glob("patches/01*") for name in patching.touched_files(patch)}
+    names.add("python/paddle/__init__.py")
     return sorted(name for name in names if name.startswith("python/"))
+
+
+def write_exports(source: Path) -> None:
+    """Define each name that Paddle's libraries export, for the kernel library to link against."""
+    names: set[str] = set()
+    with (
+        zipfile.ZipFile(official.wheel()) as wheel,
+        tempfile.TemporaryDirectory(dir=cache()) as scratch,
+    ):
+        for library in ("paddle/libs/libphi_core.so", "paddle/libs/libcommon.so"):
+            names |= elf.read(Path(wheel.extract(library, scratch))).defined
+    labels = (name for name in sorted(names) if PADDLE_SYMBOL.match(name))
+    source.write_text("".join(f'asm(".globl {name}; {name}: nop");\n' for name in labels))
 
 
 def assemble(tree: Path, plan: Plan, toolchain: Toolchain) -> Path:
@@ -35,6 +53,7 @@ def assemble(tree: Path, plan: Plan, toolchain: Toolchain) -> Path:
     # CMake writes this header. The wheel's has oneDNN on, in its first switch.
     config = tree / "paddle/phi/config.h"
     config.write_text(config.read_text().replace("#if ON", "#if OFF", 1))
+    write_exports(tree / "paddle/stand_in/exports.c")
     for name in patched_python_files():
         # A file that the wheel lacks is one that a patch creates.
         if (original := wheel / patching.path_in_wheel(name)).exists():

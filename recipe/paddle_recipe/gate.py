@@ -1,4 +1,4 @@
-"""Stop a doomed build before its long compile: gate configuration | headers
+"""Stop a doomed build before its long compile: gate configuration | headers | kernels
 
 It runs in the configured source tree. PADDLE_GATE=warn turns its errors into warnings.
 """
@@ -32,7 +32,11 @@ def check_configuration(project: cmake_api.Project, scratch: Path) -> Iterator[s
     yield from fixes.try_on_sources(Path())
 
 
-PHASES = {"configuration": check_configuration, "headers": gate_code.check_sources}
+PHASES = {
+    "configuration": check_configuration,
+    "headers": gate_code.check_sources,
+    "kernels": gate_code.check_kernels,
+}
 
 
 def main(phase: str) -> int:

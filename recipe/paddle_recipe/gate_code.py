@@ -2,12 +2,13 @@
 
 import os
 import re
+import shlex
 import subprocess
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
-from . import RECIPE, cmake_api, elf, gate_commands, patching
+from . import RECIPE, cmake_api, elf, gate_commands, kernels, patching, platforms
 from .gate_trials import BUILD, Unchecked, failure_of
 
 PROBE = Path(__file__).with_name("probe.cc")
@@ -16,7 +17,7 @@ GUARDED_SOURCES = ("paddle/phi/backends/cpu/cpu_info.cc", "paddle/phi/core/platf
 # These headers appear during the compile. CMake has written Paddle's other generated ones by now.
 GENERATED_LATER = ("*.pb.h", "*/pd_op.h", "*/pd_api.h", "*/api/generated/*")
 MISSING_HEADER = re.compile(r"fatal error: (\S+): No such file")
-SCALAR_CURE = "Build with --scalar (paddle_math: scalar) to leave out SLEEF."
+SCALAR_CURE = "Build with --scalar (paddle_math: scalar) to leave out SLEEF and the kernel library."
 
 
 def compiler(language: str) -> list[str]:
@@ -62,3 +63,15 @@ def check_sources(project: cmake_api.Project, scratch: Path) -> Iterator[str]:
         library = Path(os.environ["PREFIX"]) / "lib/libsleef.so"
         if absent := sorted(called - elf.read(library).defined):
             yield f"the environment's SLEEF lacks {', '.join(absent)}. {SCALAR_CURE}"
+
+
+def check_kernels(project: cmake_api.Project, scratch: Path) -> Iterator[str]:
+    """Compile the kernel library as the install step will, but on the source tree's headers."""
+    if "scalar" in os.environ["PADDLE_MATH"]:
+        return
+    command = [*compiler("CXX"), *shlex.split(os.environ["CXXFLAGS"])]
+    platform = platforms.BY_SUBDIR[os.environ["target_platform"]]
+    try:
+        kernels.check(command, platform, ["-isystem", ".", "-isystem", BUILD, "-O0"], scratch)
+    except subprocess.CalledProcessError:
+        yield f"the kernel library does not compile: see the compiler's errors above. {SCALAR_CURE}"

@@ -1,16 +1,19 @@
 """Plant a fault in a copy of the rehearsal's tree or recipe, and run the start of build.sh."""
 
 import shutil
+import subprocess
 
 from paddle_feedstock import RECIPE, emulation, tools
 from paddle_recipe import cmake_api
-from support import output_of, replace_in, run
+from support import output_of, replace_in, started
 
-STOPS = {
-    "configure": 'echo "==> gate"',
-    "gate": "# The patched headers",
-    "third parties": "run_script gate headers",
-    "headers": 'echo "==> compile"',
+# The line of build.sh's output that shows each step to be over.
+ENDS = {
+    "configure": "==> gate",
+    "gate": "gate: configuration: ",
+    "headers": "gate: headers: ",
+    "kernels": "gate: kernels: ",
+    "compile": "==> install",
 }
 
 
@@ -35,18 +38,26 @@ class Attempt:
             tools.program("build", "patch"), "--reverse", "-p1", "--input", patch, cwd=self.source
         )
 
-    def run(self, until, **env):
-        head, stop, _ = (self.recipe / "build.sh").read_text().partition(STOPS[until])
-        assert stop
-        (self.recipe / "build.sh").write_text(head)
+    def in_build_environment(self, *command, **env):
         settings = {"SRC_DIR": self.source, "RECIPE_DIR": self.recipe, **env}
-        script = 'source build_env.sh && exec env "$@" bash "$0"'
-        return run(
+        return [
             *emulation.launcher(self.built.plan.platform),
-            *("bash", "-c", script, self.recipe / "build.sh"),
+            *("bash", "-c", 'cd "$0" && source build_env.sh && exec env "$@"', self.source),
             *(f"{name}={value}" for name, value in settings.items()),
-            cwd=self.source,
-        )
+            *command,
+        ]
+
+    def run(self, until, **env):
+        """Stop the script once it has passed that step. If it fails, it ends by itself."""
+        command = self.in_build_environment("bash", self.recipe / "build.sh", **env)
+        output = ""
+        with started(*command) as process:
+            for line in process.stdout:
+                output += line
+                if ENDS[until] in line and "errors: " not in line:
+                    return subprocess.CompletedProcess(command, 0, output)
+                assert "==> install" not in line, f"the script ran past {until}:\n{output}"
+            return subprocess.CompletedProcess(command, process.wait(), output)
 
     @property
     def project(self):

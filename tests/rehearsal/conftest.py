@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from attempt import Attempt
 
-from paddle_feedstock.rehearsal import recipe_run
+from paddle_feedstock.rehearsal import CHECKS, recipe_run
 from paddle_feedstock.rehearsal import toolchain as toolchains
 from support import build_locally, copy_feedstock, output_of
 
@@ -30,7 +30,7 @@ def built(request, toolchain):
     output = Path(os.environ.get("TEST_REHEARSAL") or request.getfixturevalue("rehearsal")[0])
     return {
         config: recipe_run.StandInBuild(recipe_run.make_plan(config, output, toolchain))
-        for config in ("linux_riscv64", "linux_64")
+        for config in CHECKS
     }
 
 

@@ -1,82 +1,124 @@
 import pytest
 
 from paddle_feedstock.rehearsal.toolchain import write_launcher
-from support import assert_fails, assert_succeeds, replace_in
+from support import assert_fails, assert_succeeds, output_of, replace_in
 
 PLANTED_FLAGS = """
 target_compile_options(eager_generator PRIVATE -mavx2 -march=rv64gcv -mabi=lp64)
 target_compile_definitions(phi_core PRIVATE PADDLE_WITH_AVX PADDLE_WITH_GLOO)
 target_link_libraries(phi_core -lopenblas)
+target_include_directories(phi_core PRIVATE /a/-m64 /b/-march=rv32i /c/x-mavx)
 """
+FIRST_PROBED = "paddle/phi/kernels/cpu/elementwise.h"
+FRAME_CODE = "paddle/fluid/pybind/sot/eval_frame.c"
 
 
-def test_every_fault_in_the_commands_is_named_at_once(attempt):
+@pytest.mark.parametrize("switch", ["stop", "warn"])
+def test_every_fault_in_the_commands_is_named_at_once(attempt, switch):
     attempt.append("paddle/CMakeLists.txt", PLANTED_FLAGS)
-    assert_fails(
-        attempt.run("gate"),
-        "x86 argument -mavx2 reached a linux-riscv64 command",
-        "first in paddle/stand_in/generator.cc",
+    result = attempt.run("gate", PADDLE_GATE=switch)
+    level, status = ("error", 1) if switch == "stop" else ("warning", 0)
+    faults = [
+        "x86 argument -mavx2 reached a linux-riscv64 command, first in paddle/stand_in/generator.cc",
         "x86 argument -DPADDLE_WITH_AVX",
         "conflicting -march=rv64gcv and -march=rv64imafdc",
         "conflicting -mabi=lp64 and -mabi=lp64d",
         "PADDLE_WITH_GLOO is defined, but phi_core does not link libgloo",
         "the BLAS provider is -lopenblas",
-    )
+    ]
+    assert_fails(result, *(f"gate: {level}: {fault}" for fault in faults), status=status)
+    # The paths that only look like flags add nothing.
+    assert f"gate: configuration: {level}s: {len(faults)}\n" in result.stdout
 
 
-def test_the_switch_turns_errors_into_warnings(attempt):
-    attempt.append("paddle/CMakeLists.txt", PLANTED_FLAGS)
-    result = attempt.run("gate", PADDLE_GATE="warn")
-    assert_succeeds(result, "gate: warning: x86 argument -mavx2")
-    assert "gate: error" not in result.stdout
-
-
-def test_paths_that_look_like_flags_pass(attempt):
-    lookalikes = "target_include_directories(phi_core PRIVATE /a/-m64 /b/-march=rv32i /c/x-mavx)"
-    attempt.append("paddle/CMakeLists.txt", lookalikes)
-    assert_succeeds(attempt.run("gate"), "gate: configuration: passed")
-
-
-def test_what_would_fail_at_packaging_is_named(attempt, tmp_path):
+def test_what_would_fail_after_the_compile_is_named(attempt, tmp_path):
     attempt.append("python/requirements.txt", "astor>=0.8")
     (attempt.source / "third_party/zlib/LICENSE").unlink()
-    replace_in(attempt.recipe / "paddle_recipe/gate.py", '"patchelf"', '"patchelf-absent"')
+    # Upstream has changed a file that the install step patches.
+    (attempt.source / "python/paddle/base/core.py").write_text("import os\n")
     # The build machine's own Python and compiler, as when cross-python fails to take effect.
     python = attempt.built.compiler.with_name("python")
     write_launcher(
         tmp_path / "python", "env", "CC=gcc", "CFLAGS=", "CXXFLAGS=", "LDFLAGS=", "CXX=g++", python
     )
     assert_fails(
-        attempt.run("gate", PYTHON=tmp_path / "python"),
+        attempt.run("gate", PYTHON=tmp_path / "python", QEMU_LD_PREFIX=tmp_path),
         "Python requirement astor is missing",
         "licence file third_party/zlib/LICENSE is missing",
-        "tool patchelf-absent is missing",
+        "does not apply exactly",
         "a trial wheel has the wrong tag",
         "a trial wheel has the wrong machine",
+        "a target program cannot be run",
     )
 
 
-def test_a_target_program_that_cannot_run_is_named(attempt, tmp_path):
-    result = attempt.run("gate", QEMU_LD_PREFIX=tmp_path)
-    assert_fails(result, "a target program cannot be run", "QEMU_LD_PREFIX")
+def test_a_missing_tool_is_named(attempt, tmp_path):
+    check = "from paddle_recipe import gate_trials; print(*gate_trials.check_tools(), sep='\\n')"
+    tools = attempt.built.compiler.parent
+    for name in ("git", "make", "patch", "sed"):
+        (tmp_path / name).symlink_to(tools / name)
+    python = [tools / "python", "-B", "-c", check]
+    missing = output_of(*python, env={"PATH": tmp_path, "PYTHONPATH": attempt.recipe})
+    assert [line.split()[1] for line in missing.splitlines()] == ["nm", "patchelf"]
+
+
+def test_a_newer_sleef_is_foreseen_to_fail_the_audit_and_to_lack_a_function(attempt, tmp_path):
+    prefix = tmp_path / "prefix"
+    (prefix / "lib").mkdir(parents=True)
+    (prefix / "include").symlink_to(attempt.built.prefix / "include")
+    for name in ("libcblas.so", "liblapack.so.3"):
+        (prefix / "lib" / name).symlink_to(attempt.built.prefix / "lib" / name)
+    (tmp_path / "sleef.cc").write_text('extern "C" float Sleef_sinf1_u35(float x) { return x; }')
+    library = ["-shared", "-fPIC", "-Wl,-soname,libsleef.so.4", "-o", prefix / "lib/libsleef.so"]
+    attempt.built.compile(tmp_path / "sleef.cc", *library)
+    assert_succeeds(
+        attempt.run("headers", PREFIX=prefix, PADDLE_GATE="warn"),
+        "the package would need libsleef.so.4, which the audit rejects",
+        "SLEEF lacks Sleef_cosd1_u10, Sleef_cosf1_u35, Sleef_powd1_u10, Sleef_powf1_u10, "
+        "Sleef_sind1_u10. Build with --scalar",
+    )
+
+
+def include_first(attempt, name, header):
+    file = attempt.source / name
+    file.write_text(f'#include "{header}"\n{file.read_text()}')
+
+
+def test_only_a_header_that_is_generated_later_is_excused(attempt):
+    include_first(attempt, FIRST_PROBED, "paddle/phi/core/framework/framework.pb.h")
+    include_first(attempt, FRAME_CODE, "cblass.h")
+    assert_fails(
+        attempt.run("headers"),
+        "warning: probe.cc is unchecked, since paddle/phi/core/framework/framework.pb.h is",
+        "error: eval_frame.c does not compile",
+        "cblass.h: No such file",
+    )
+
+
+@pytest.mark.parametrize(
+    ("flag", "error"),
+    [(" -fpermissive", "incompatible"), (" -std=gnu17", "too many arguments to function")],
+)
+def test_the_c_files_need_their_flags_and_are_compiled_early(attempt, flag, error):
+    attempt.edit_build_script(flag, "")
+    # This saves the time that the probe would take.
+    include_first(attempt, FIRST_PROBED, "later.pb.h")
+    assert_fails(attempt.run("headers"), "error: eval_frame.c does not compile", error)
 
 
 @pytest.mark.heavy
-def test_a_template_that_fails_for_one_dtype_names_the_way_out(attempt):
+def test_a_template_that_fails_for_one_dtype_is_caught(attempt):
     # A syntax check, or an instantiation for float alone, would pass this.
-    hook = "if (rvv::RunOnMaps(rvv::kExp"
+    body = "out.device(d) = x.pow(static_cast<T>(factor));"
     fault = "static_assert(!std::is_same_v<T, int64_t>); "
-    replace_in(attempt.source / "paddle/phi/kernels/funcs/activation_functor.h", hook, fault + hook)
-    assert_fails(attempt.run("headers"), "patched code does not compile (probe.cc)", "--scalar")
+    replace_in(attempt.source / "paddle/phi/kernels/funcs/activation_functor.h", body, fault + body)
+    assert_fails(attempt.run("headers"), "probe.cc does not compile", "static assertion failed")
 
 
-def test_faults_in_the_vector_code_name_the_way_out(attempt):
-    (attempt.recipe / "paddle_recipe/probe.h").write_text("#error a patched header\n")
-    replace_in(attempt.recipe / "rvv/kernels_rvv.cc", "Sleef_logfx_u10rvvm2", "Sleef_absent")
-    declaration = '#include <sleef.h>\nextern "C" vfloat32m2_t Sleef_absent(vfloat32m2_t);'
-    replace_in(attempt.recipe / "rvv/kernels_rvv.cc", "#include <sleef.h>", declaration)
-    assert_fails(
-        attempt.run("headers"),
-        "patched code does not compile (probe.cc)",
-        "SLEEF lacks Sleef_absent. Build with --scalar",
-    )
+def test_a_kernel_signature_that_differs_stops_the_build_before_the_compile(attempt):
+    include_first(attempt, FIRST_PROBED, "later.pb.h")
+    header = attempt.source / "paddle/phi/kernels/softmax_kernel.h"
+    replace_in(header, "int axis,", "int axis, bool in_log_space,")
+    result = attempt.run("kernels")
+    assert_fails(result, "gate: error: the kernel library does not compile", "--scalar")
+    assert "==> compile" not in result.stdout

@@ -38,7 +38,7 @@ def test_without_0005_the_vendored_openblas_is_named(attempt):
 
 def test_a_sub_builds_hidden_log_is_shown(attempt):
     attempt.append("third_party/glog/CMakeLists.txt", 'message(FATAL_ERROR "No riscv64 target")')
-    result = attempt.run("third parties")
+    result = attempt.run("headers")
     assert result.returncode != 0
     assert (
         "No riscv64 target" in result.stdout.partition("--- hidden log build/third_party/glog")[2]
@@ -59,7 +59,7 @@ def test_a_checkout_of_a_tag_fails_only_without_the_shim(attempt):
     # The rehearsal has already run this same sub-build with the shim.
     assert "git checkout v0.4.0" in (attempt.source / "cmake/third_party.cmake").read_text()
     replace_in(attempt.recipe / "paddle_recipe/git-shim.sh", "checkout | fetch)", "fetch)")
-    result = attempt.run("third parties")
+    result = attempt.run("headers")
     assert result.returncode != 0
     assert "not a git repository" in result.stdout
 
@@ -67,7 +67,7 @@ def test_a_checkout_of_a_tag_fails_only_without_the_shim(attempt):
 def test_sleef_is_off_before_third_parties_are_read(attempt):
     attempt.edit_build_script("-DWITH_SLEEF=OFF", "-DWITH_SLEEF=ON")
     assert_succeeds(attempt.run("configure", PADDLE_MATH="scalar"))
-    assert not [flag for flag in attempt.project.core.arguments if "SLEEF" in flag or "RVV" in flag]
+    assert not [flag for flag in attempt.project.core.arguments if "SLEEF" in flag]
 
 
 def test_sleef_switched_off_too_late_is_caught(attempt):

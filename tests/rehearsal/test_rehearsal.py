@@ -1,18 +1,30 @@
 import pytest
 
 from paddle_feedstock import RECIPE, channel
-from paddle_feedstock.rehearsal import CHECKS, execution, headers, kernels
-from paddle_feedstock.rehearsal.toolchain import CPUS
+from paddle_feedstock.rehearsal import CHECKS, execution, headers
 from paddle_feedstock.system import Failure, on_all_cores
+from paddle_recipe import elf
 from support import assert_fails, assert_succeeds, feedstock, output_of, run
 
+# OpenBLAS 0.3.29 had this fault: with a beta of 0, GEMV still multiplied what the output held.
+WRONG_GEMV = """
+extern "C" void cblas_sgemv(int, int transpose, int n, int, float alpha, const float* a, int,
+                            const float* x, int, float beta, float* y, int) {
+  for (int i = 0; i < n; ++i) {
+    y[i] *= beta;
+    for (int k = 0; k < n; ++k) y[i] += alpha * a[transpose == 112 ? k * n + i : i * n + k] * x[k];
+  }
+}
+"""
 
-def test_the_rehearsal_proves_every_check(rehearsal):
+
+def test_the_rehearsal_passes_every_check(rehearsal):
     _, result = rehearsal
     assert_succeeds(result, "A rehearsal, not a build of Paddle", "QR and SVD on riscv64")
+    assert "QR and SVD on aarch64" in result.stdout
     table = [line.strip() for line in result.stdout.partition("not a build")[2].splitlines()]
-    proved = [line for line in table if line.startswith("proved")]
-    assert len(proved) == sum(len(checks) + 1 for checks in CHECKS.values())
+    passed = [line for line in table if line.startswith("passed")]
+    assert len(passed) == sum(len(checks) + 1 for checks in CHECKS.values())
     uncovered = " ".join(line for line in table if line.startswith("not covered"))
     assert all(name in uncovered for name in ("conda-forge's", "cross-python", "Python 3.14"))
 
@@ -28,20 +40,33 @@ def test_the_stand_in_cannot_be_taken_for_paddle(rehearsal, built, tmp_path):
         assert_succeeds(feedstock("audit", package), "audit: passed")
 
 
-def test_the_package_tests_catch_a_wrong_blas_and_name_a_cure_that_works(riscv, toolchain):
-    python = riscv.plan.work / "installed/bin/python"
-    program = [python, RECIPE / "tests/test_blas.py"]
-    wide = [toolchain.qemu, "-L", toolchain.sysroot, "-cpu", CPUS[execution.WIDE_CPU]]
-    ((name, value),) = execution.WIDE_CPU_CURE.items()
-    assert_fails(run(*wide, "-U", name, *program), "BLAS is wrong in", f"{name}={value}")
-    assert_succeeds(run(*wide, *program, env={name: value}), "This BLAS is right")
+def test_the_package_tests_catch_a_wrong_blas(built, tmp_path):
+    native = built["linux_64"]
+    installed = native.plan.work / "installed"
+    (tmp_path / "gemv.cc").write_text(WRONG_GEMV)
+    (tmp_path / "lib").mkdir()
+    links = ["-Wl,--no-as-needed", installed / "lib/libcblas.so.3", f"-Wl,-rpath,{installed}/lib"]
+    wrong = tmp_path / "lib/libcblas.so.3"
+    native.compile(tmp_path / "gemv.cc", "-shared", "-fPIC", *links, "-o", wrong)
+    # The test opens the libcblas below sys.prefix.
+    program = (
+        "import runpy, sys; sys.prefix = sys.argv[2]; runpy.run_path(sys.argv[1], None, '__main__')"
+    )
+    command = [installed / "bin/python", "-c", program, RECIPE / "tests/test_blas.py"]
+    assert_succeeds(run(*command, installed), "This BLAS is right")
+    assert_fails(run(*command, tmp_path), "BLAS is wrong in sgemv.", "OPENBLAS_CORETYPE")
 
 
-def test_a_wrong_kernel_fails_the_accuracy_check(monkeypatch):
-    row = {"cpu": "VLEN 128", "kernel": "exp", "dtype": "float32", "from_wheel": 0, "trusted": 1}
-    monkeypatch.setattr(kernels, "measure_errors", lambda *_: [{**row, "error": float("nan")}])
-    with pytest.raises(Failure, match="exp float32, VLEN 128"):
-        kernels.check_accuracy(None, None)
+def test_libphi_keeps_its_dependency_only_with_its_patch(built, attempt):
+    for build in built.values():
+        (library,) = build.plan.work.glob("installed/lib/python3.??/*/paddle/libs/libphi.so")
+        assert "libphi_core.so" in elf.read(library).needed
+    (attempt.source / "cmake/conda/libphi.cmake").write_text("")
+    assert_succeeds(attempt.run("configure"))
+    link = [*attempt.project.targets["phi"].link_arguments, "-shared", "-o", attempt.source / "phi"]
+    folder = attempt.built.source / "build/paddle"
+    output_of(attempt.built.compiler, "CMakeFiles/phi.dir/empty.cc.o", *link, cwd=folder)
+    assert "libphi_core.so" not in elf.read(attempt.source / "phi").needed
 
 
 @pytest.mark.parametrize(("number", "fault"), [("0009", "float16"), ("0010", "axpy")])
@@ -58,17 +83,6 @@ def test_without_0006_gcc_15_rejects_a_base_header(attempt):
     flags = [f"-I{attempt.source}", *attempt.built.custom_op_flags, "-fsyntax-only", "-xc++"]
     with pytest.raises(Failure, match=r"uint\d+_t"):
         attempt.built.compile(*flags, attempt.source / "paddle/utils/small_vector.h")
-
-
-@pytest.mark.heavy
-def test_a_custom_op_needs_no_symbol_of_the_vector_kernels(riscv, toolchain, tmp_path):
-    flags = [*riscv.custom_op_flags, "-DPADDLE_USE_REFERENCE_CBLAS", "-c"]
-    riscv.compile(*flags, RECIPE / "paddle_recipe/probe.cc", "-o", tmp_path / "op.o")
-    needed = output_of(
-        *toolchain.command("nm"), "--demangle", "--undefined-only", tmp_path / "op.o"
-    )
-    assert "phi::DenseTensor" in needed
-    assert "rvv" not in needed and "Sleef" not in needed
 
 
 @pytest.mark.heavy

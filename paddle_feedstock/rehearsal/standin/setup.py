@@ -37,7 +37,7 @@ shutil.copytree(top / "python/paddle", package)
 headers = shutil.ignore_patterns("*.cc", "*.c", "stand_in", "CMakeLists.txt")
 shutil.copytree(top / "paddle", package / "include/paddle", ignore=headers)
 (package / "include/paddle/fluid/jit").rename(package / "include/paddle/jit")
-for library in ("libpaddle.so", "libphi.so", "libphi_core.so"):
+for library in ("libpaddle.so", "libphi.so", "libphi_core.so", "libcommon.so"):
     folder = "base" if library == "libpaddle.so" else "libs"
     (package / folder).mkdir(exist_ok=True)
     copy = shutil.copy(build / "paddle" / library, package / folder)

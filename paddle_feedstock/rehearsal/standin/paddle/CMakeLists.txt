@@ -9,6 +9,9 @@ target_link_libraries(phi_core cblas)
 target_compile_definitions(phi_core PUBLIC PHI_INNER)
 add_dependencies(phi_core third_party)
 
+# This has the names of Paddle's functions, and none of their code.
+add_library(common SHARED stand_in/exports.c)
+
 # This library is empty. It exists only so that linking it loads phi_core.
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/empty.cc" "")
 add_library(phi SHARED "${CMAKE_CURRENT_BINARY_DIR}/empty.cc")
