@@ -68,8 +68,10 @@ bool Scale(const CPUContext& context, const DenseTensor& x, const phi::Scalar& s
 inline bool Dropout(const CPUContext& context, const DenseTensor& x, const OptionalTensor& /*seed*/,
                     const phi::Scalar& probability, bool is_test, const std::string& mode,
                     int /*seed*/, bool /*fix_seed*/, DenseTensor* out, DenseTensor* /*mask*/) {
-  if (!is_test) return false;
-  const float kept = mode == "upscale_in_train" ? 1 : 1 - probability.to<float>();
+  // In the other mode, Paddle refuses fewer than two axes.
+  const bool only_copies = mode == "upscale_in_train";
+  if (!is_test || (!only_copies && x.dims().size() < 2)) return false;
+  const float kept = only_copies ? 1 : 1 - probability.to<float>();
   return RunUnary(context, kScale, x, out, kept, -0.f);
 }
 

@@ -5,11 +5,20 @@
 
 namespace paddle_kernels {
 
+// Paddle's own is_contiguous throws on a view when FLAGS_use_stride_kernel is off.
+inline bool IsDense(const phi::DenseTensorMeta& meta) {
+  if (meta.strides.size() != meta.dims.size()) return false;
+  for (int64_t axis = meta.dims.size() - 1, step = 1; axis >= 0; step *= meta.dims[axis--]) {
+    if (meta.strides[axis] != step) return false;
+  }
+  return true;
+}
+
 // Not empty, not a strided view, and not in one of oneDNN's blocked layouts.
 template <typename T>
 bool HasPlainShape(const DenseTensor& tensor) {
   return tensor.dtype() == phi::CppTypeToDataType<T>::Type() && tensor.numel() > 0 &&
-         tensor.layout() != phi::DataLayout::ONEDNN && tensor.meta().is_contiguous();
+         tensor.layout() != phi::DataLayout::ONEDNN && IsDense(tensor.meta());
 }
 
 // The elements of a plain tensor, or else null.

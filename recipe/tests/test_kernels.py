@@ -1,0 +1,91 @@
+"""Each wrapper in the kernel library gives what Paddle's own kernel gives, in the same process."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from kernel_cases import CASES
+
+import paddle
+from paddle._conda import kernels
+
+ROUNDS = int(os.environ.get("KERNEL_TEST_ROUNDS", "12"))
+# Sums of many terms are compared with the largest result, since single results may cancel to 0.
+SUMMING = re.compile(r"conv|pool|norm|interp|gelu")
+TOLERANCES = {"float32": 2e-6, "float64": 4e-15}
+
+# A --scalar package has no library, and a riscv64 CPU may have no vectors.
+WRAPPED = sorted(kernels.calls())
+
+
+def as_tensor(array, is_view):
+    if not is_view or array.ndim == 0 or array.size == 0:
+        return paddle.to_tensor(array)
+    return paddle.to_tensor(np.repeat(array, 2, axis=-1))[..., 1::2]
+
+
+def outcome(function, arrays, views):
+    """The outputs and the inputs' gradients, or else the error."""
+    inputs = [as_tensor(array, is_view) for array, is_view in zip(arrays, views, strict=True)]
+    for tensor in inputs:
+        tensor.stop_gradient = False
+    try:
+        outputs = function(*inputs)
+    except (ValueError, RuntimeError, IndexError) as error:
+        return repr(error)
+    outputs = list(outputs) if isinstance(outputs, list | tuple) else [outputs]
+    gradients = []
+    if outputs[0].size and all(array.size for array in arrays):
+        weights = np.random.default_rng(0).normal(size=outputs[0].shape)
+        weights = paddle.to_tensor(np.array(weights, arrays[0].dtype))
+        gradients = paddle.grad(outputs[:1], inputs, [weights], allow_unused=True)
+    for tensor, array in zip(inputs, arrays, strict=True):
+        np.testing.assert_array_equal(tensor.numpy(), array, "an input changed")
+    return [[t.numpy() for t in group if t is not None] for group in (outputs, gradients)]
+
+
+def assert_close(ours, theirs, tolerance, against_largest):
+    assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+    largest = np.abs(theirs[np.isfinite(theirs)]).max(initial=1)
+    # Paddle's exp stops short of subnormal results.
+    margin = tolerance * largest if against_largest else 1e-35
+    np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=margin)
+
+
+def compare(kernel, dtype, seed):
+    random = np.random.default_rng(seed)
+    function, arrays = CASES[kernel, dtype](random, dtype)
+    views = random.random(len(arrays)) < 0.15
+    ours = outcome(function, arrays, views)
+    with kernels.turned_off():
+        theirs = outcome(function, arrays, views)
+    if isinstance(ours, str) or isinstance(theirs, str):
+        assert ours == theirs
+        return
+    # A sample's position is rounded to a float, in which Paddle's own rows and columns differ.
+    tolerance = TOLERANCES[dtype] * (10 if kernel.endswith("interp") else 1)
+    for pair in zip(ours[0], theirs[0], strict=True):
+        assert_close(*pair, tolerance, SUMMING.search(kernel))
+    for pair in zip(ours[1], theirs[1], strict=True):
+        assert_close(*pair, 10 * tolerance, True)
+
+
+def test_every_kernel_is_wrapped_where_the_library_can_run():
+    cpu = Path("/proc/cpuinfo").read_text()
+    lacks_vectors = os.uname().machine == "riscv64" and not re.search(r"rv64[a-z]*v", cpu)
+    assert WRAPPED == sorted(CASES) or (not WRAPPED and (lacks_vectors or not kernels.LIBRARY.exists()))
+
+
+@pytest.mark.parametrize(("kernel", "dtype"), WRAPPED)
+def test_wrapper_agrees_with_the_original(kernel, dtype):
+    before = kernels.calls()[kernel, dtype]
+    for seed in range(ROUNDS):
+        try:
+            compare(kernel, dtype, seed)
+        except AssertionError as error:
+            raise AssertionError(f"with seed {seed}: {error}") from error
+    after = kernels.calls()[kernel, dtype]
+    assert after.taken - before.taken >= ROUNDS / 6
+    assert after.passed > before.passed
