@@ -24,7 +24,7 @@ enum Unary {
   kScale,  // a * x + b
   // The rest exist for float alone.
   kRelu6,
-  kLeakyRelu,    // x, or a * x below zero
+  kLeakyRelu,    // the larger of x and a * x
   kHardSigmoid,  // a * x + b, held between 0 and 1
   kHardSwish,
   kSilu,

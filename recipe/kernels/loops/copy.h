@@ -45,24 +45,30 @@ PADDLE_KERNELS_INLINE auto Multiples(D, int64_t step) {
   return Mul(Iota(di, 0), Set(di, step));
 }
 
+// NEON has no instruction that gathers or scatters, and AVX2's gather is slower than plain loads
+// on many CPUs.
+constexpr bool kGathersPay = kIsRvv;
+
 void GatherColumns(const float* x, int64_t x_pitch, int64_t step, float* out, int64_t out_pitch,
                    int64_t rows, int64_t columns) {
-  // A band of rows at a time uses up the cache lines that a transpose reads.
-  constexpr int64_t kBand = 32;
+  // A tile at a time uses up the cache lines that a transpose reads.
+  constexpr int64_t kTile = 16;
   const Medium<float> d;
-  const auto offsets = Multiples(d, step);
-  const int64_t width = Width(d);
-  for (; rows > 0; rows -= kBand, x += kBand * x_pitch, out += kBand * out_pitch) {
-    for (int64_t i = 0; i < columns; i += width) {
-      const float* from = x + i * step;
-      float *to = out + i, *const end = to + HWY_MIN(rows, kBand) * out_pitch;
-      if (const int64_t rest = columns - i; rest < width) {
-        for (; to != end; from += x_pitch, to += out_pitch) {
-          StoreN(GatherIndexN(d, from, offsets, rest), d, to, rest);
-        }
-      }
+  const int64_t width = kGathersPay ? Width(d) : kTile;
+  for (; rows > 0; rows -= kTile, x += kTile * x_pitch, out += kTile * out_pitch) {
+    for (int64_t first = 0; first < columns; first += width) {
+      const int64_t count = HWY_MIN(columns - first, width);
+      const float* from = x + first * step;
+      float *to = out + first, *const end = to + HWY_MIN(rows, kTile) * out_pitch;
       for (; to != end; from += x_pitch, to += out_pitch) {
-        StoreU(GatherIndex(d, from, offsets), d, to);
+        if constexpr (kGathersPay) {
+          StoreN(GatherIndexN(d, from, Multiples(d, step), count), d, to, count);
+        } else if (count == kTile) {
+#pragma GCC unroll 16
+          for (int64_t i = 0; i < kTile; ++i) to[i] = from[i * step];
+        } else {
+          for (int64_t i = 0; i < count; ++i) to[i] = from[i * step];
+        }
       }
     }
   }
@@ -70,7 +76,7 @@ void GatherColumns(const float* x, int64_t x_pitch, int64_t step, float* out, in
 
 PADDLE_KERNELS_INLINE void CopyRows(const float* x, int64_t x_pitch, int64_t step, float* out,
                                     int64_t out_pitch, int64_t rows, int64_t columns) {
-  if (step == 2) return CopyEvenColumns(x, x_pitch, out, out_pitch, rows, columns);
+  if (step == 2 && columns > 3) return CopyEvenColumns(x, x_pitch, out, out_pitch, rows, columns);
   if (step != 1) return GatherColumns(x, x_pitch, step, out, out_pitch, rows, columns);
   // On RVV hardware, a wide vector takes its full time however few of its lanes are in use.
   if (kIsRvv && columns <= Width(Narrow<float>())) {
@@ -87,8 +93,7 @@ void SpreadRows(const float* x, int64_t x_pitch, float* out, int64_t out_pitch, 
   const auto offsets = Multiples(d, step);
   for (; rows > 0; --rows, x += x_pitch, out += out_pitch) {
     int64_t i = 0;
-    // AVX2 and NEON have no instruction that scatters.
-    for (; kIsRvv && i < columns; i += Width(d)) {
+    for (; kGathersPay && i < columns; i += Width(d)) {
       ScatterIndexN(LoadN(d, x + i, columns - i), d, out + i * step, offsets, columns - i);
     }
     for (; i < columns; ++i) out[i * step] = x[i];

@@ -25,25 +25,34 @@ constexpr double SinTerm(int n) { return -Alternating(n) * InverseFactorial(2 * 
 constexpr double CosTerm(int n) { return -Alternating(n) * InverseFactorial(2 * n + 2); }
 constexpr double LogTerm(int n) { return 2.0 / (2 * n + 3); }
 
-// The sum of kTerm(n) * x^n, for n below kCount.
-template <double (*kTerm)(int), int kCount, int kFirst = 0, class D>
-PADDLE_KERNELS_INLINE Vec<D> Series(D d, Vec<D> x) {
+template <double (*kTerm)(int), int kCount, int kFirst, class D>
+PADDLE_KERNELS_INLINE Vec<D> EveryOtherTerm(D d, Vec<D> square) {
   constexpr TFromD<D> kCoefficient = kTerm(kFirst);
-  if constexpr (kFirst + 1 == kCount) {
+  if constexpr (kFirst + 2 >= kCount) {
     return Set(d, kCoefficient);
   } else {
-    return MulAdd(Series<kTerm, kCount, kFirst + 1>(d, x), x, Set(d, kCoefficient));
+    return MulAdd(EveryOtherTerm<kTerm, kCount, kFirst + 2>(d, square), square, Set(d, kCoefficient));
   }
 }
 
-// Unlike Max and Min, these keep a NaN on every target.
+// The sum of kTerm(n) * x^n, for n below kCount. The CPU can sum the odd and even terms at once.
+template <double (*kTerm)(int), int kCount, class D>
+PADDLE_KERNELS_INLINE Vec<D> Series(D d, Vec<D> x) {
+  const auto square = Mul(x, x);
+  return MulAdd(EveryOtherTerm<kTerm, kCount, 1>(d, square), x,
+                EveryOtherTerm<kTerm, kCount, 0>(d, square));
+}
+
+// These keep a NaN. Max and Min do so only on x86, and only in their second operand.
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> AtLeast(D d, Vec<D> x, TFromD<D> low) {
+  if constexpr (HWY_ARCH_X86) return Max(Set(d, low), x);
   return IfThenElse(Lt(x, Set(d, low)), Set(d, low), x);
 }
 
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> AtMost(D d, Vec<D> x, TFromD<D> high) {
+  if constexpr (HWY_ARCH_X86) return Min(Set(d, high), x);
   return IfThenElse(Gt(x, Set(d, high)), Set(d, high), x);
 }
 
@@ -131,19 +140,22 @@ PADDLE_KERNELS_INLINE Vec<D> Tanh(D d, Vec<D> x) {
   return CopySignToAbs(Div(e, Add(e, Set(d, 2))), x);
 }
 
-// A weighted minimax fit to the logarithm of the normal distribution's tail, from 0 to 6.
-// The tail that it gives is within 1e-7.
-constexpr double kLogTail[] = {-0.693147004,  -0.797893584,    -0.31822592,     -0.0366212875,
-                               0.00524700433, -0.000369310408, -1.47391829e-05, 3.37533697e-06};
+// Minimax fits, each good to 1e-7: log2 of the normal distribution's tail from 0 to 6, weighted by
+// the tail, and 2^x from -1/2 to 1/2.
+constexpr double kLogTail[] = {-0.999999745, -1.15111712, -0.459102957, -0.0528333499, 0.00756982713, -0.000532802294, -2.12641461e-05, 4.86958191e-06};
+constexpr double kExp2[] = {1.00000007, 0.693146967, 0.240221197, 0.0555071328, 0.00967554174, 0.0013276472};
 constexpr double LogTailTerm(int n) { return kLogTail[n]; }
+constexpr double Exp2Term(int n) { return kExp2[n]; }
 
-// For float alone.
+// max(x, 0) - |x| tail(|x|), for float alone. As in Paddle, minus infinity gives NaN.
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> Gelu(D d, Vec<D> x) {
-  const auto magnitude = Min(Abs(x), Set(d, 6));
-  const auto tail = IfThenElseZero(Lt(magnitude, Set(d, 6)),
-                                   ModerateExp(d, Series<LogTailTerm, 8>(d, magnitude)));
-  return Mul(x, IfThenElse(Lt(x, Zero(d)), tail, Sub(Set(d, 1), tail)));
+  const auto magnitude = Abs(AtMost(d, x, 6));
+  const auto log = Series<LogTailTerm, 8>(d, magnitude);
+  const auto rounded = Add(log, Rounder(d));
+  const auto fraction = Sub(log, Sub(rounded, Rounder(d)));
+  const auto tail = Mul(Series<Exp2Term, 6>(d, fraction), PowerOfTwo(d, rounded));
+  return NegMulAdd(magnitude, IfThenElseZero(Lt(magnitude, Set(d, 6)), tail), Max(x, Zero(d)));
 }
 
 // Splits a positive x into 2^k (1 + f), with 1 + f between sqrt(1/2) and sqrt(2). Returns f.

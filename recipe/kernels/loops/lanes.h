@@ -47,6 +47,18 @@ template <class D, class F, typename... Inputs>
   if (count > 0) StoreN(f(LoadN(d, inputs, count)...), d, out, count);
 }
 
+// Map for an f of a few instructions, beside which counting the loop would take a good share.
+template <class D, class F, typename... Inputs>
+[[gnu::flatten]] PADDLE_KERNELS_INLINE void QuickMap(D d, TFromD<D>* out, int64_t count, F f,
+                                                     const Inputs*... inputs) {
+  const int64_t width = Width(d), block = 4 * width;
+  for (; !kIsRvv && count >= block; count -= block, out += block, ((inputs += block), ...)) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < block; i += width) StoreU(f(LoadU(d, inputs + i)...), d, out + i);
+  }
+  Map(d, out, count, f, inputs...);
+}
+
 // Combines f(x[i]) lane by lane, starting from `start`. `padding` stands in beyond the end of x.
 template <class D, class F>
 [[gnu::flatten]] PADDLE_KERNELS_INLINE Vec<D> Fold(D d, const TFromD<D>* x, int64_t count,
@@ -64,6 +76,7 @@ PADDLE_KERNELS_INLINE T SumOf(const T* x, int64_t count, T padding, F f) {
   constexpr int64_t kPiece = 1024;
   const Wide<T> d;
   const auto add = [&](auto total, auto v) { return Add(total, f(v)); };
+  if (count <= kPiece) return ReduceSum(d, Fold(d, x, count, 0, padding, add));
   double sum = 0;
   for (; count > 0; count -= kPiece, x += kPiece) {
     sum += ReduceSum(d, Fold(d, x, HWY_MIN(count, kPiece), 0, padding, add));
@@ -94,7 +107,7 @@ bool HasNaN(const T* x, int64_t count) {
 
 void Fill(float* out, int64_t count, float value) {
   const Wide<float> d;
-  Map(d, out, count, [&] { return Set(d, value); });
+  QuickMap(d, out, count, [&] { return Set(d, value); });
 }
 
 // Memory for the length of one call. It converts to null if there is none to be had.

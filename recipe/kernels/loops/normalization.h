@@ -21,30 +21,45 @@ bool BatchNorm(const float* x, const float* mean, const float* variance, const f
 
   for (; outer > 0; --outer) {
     if (inner == 1) {
-      Map(d, out, channels, [](auto v, auto a, auto b) { return MulAdd(v, a, b); }, x, factor, offset);
+      const auto affine = [](auto v, auto a, auto b) { return MulAdd(v, a, b); };
+      QuickMap(d, out, channels, affine, x, factor, offset);
       x += channels, out += channels;
       continue;
     }
     for (int64_t i = 0; i < channels; ++i, x += inner, out += inner) {
       const float a = factor[i], b = offset[i];
-      Map(d, out, inner, [&](auto v) { return MulAdd(v, Set(d, a), Set(d, b)); }, x);
+      QuickMap(d, out, inner, [&](auto v) { return MulAdd(v, Set(d, a), Set(d, b)); }, x);
     }
   }
   return true;
 }
 
-void LayerNorm(const float* x, const float* scale, const float* bias, float epsilon, float* out,
-               float* mean, float* variance, int64_t rows, int64_t columns) {
-  const Wide<float> wide;
-  const Medium<float> d;
-  for (; rows > 0; --rows, x += columns, out += columns) {
-    const float centre = *mean++ = Sum(x, columns) / columns;
+// Rows go through each step in blocks that fit the cache. The CPU then overlaps short rows.
+int64_t RowsInBlock(int64_t columns) { return HWY_MAX(2048 / columns, 1); }
+
+void MeasureRows(const float* x, float* mean, float* variance, int64_t rows, int64_t columns) {
+  const Wide<float> d;
+  for (int64_t row = 0; row < rows; ++row) mean[row] = Sum(x + row * columns, columns) / columns;
+  for (int64_t row = 0; row < rows; ++row) {
+    const float centre = mean[row];
     const auto square = [&](auto v) {
-      const auto distance = Sub(v, Set(wide, centre));
+      const auto distance = Sub(v, Set(d, centre));
       return Mul(distance, distance);
     };
-    const float spread = *variance++ = SumOf(x, columns, centre, square) / columns;
-    const float factor = 1 / __builtin_sqrtf(spread + epsilon);
+    variance[row] = SumOf(x + row * columns, columns, centre, square) / columns;
+  }
+}
+
+void LayerNorm(const float* x, const float* scale, const float* bias, float epsilon, float* out,
+               float* mean, float* variance, int64_t rows, int64_t columns) {
+  const Medium<float> d;
+  const int64_t block = RowsInBlock(columns);
+  for (int64_t row = 0, measured = 0; row < rows; ++row, x += columns, out += columns) {
+    if (row == measured) {
+      measured = HWY_MIN(row + block, rows);
+      MeasureRows(x, mean + row, variance + row, measured - row, columns);
+    }
+    const float centre = mean[row], factor = 1 / __builtin_sqrtf(variance[row] + epsilon);
     const auto normal = [&](auto v) { return Mul(Sub(v, Set(d, centre)), Set(d, factor)); };
     if (scale && bias) {
       const auto affine = [&](auto v, auto a, auto b) { return MulAdd(normal(v), a, b); };
@@ -70,7 +85,7 @@ bool Softmax(const T* x, T* out, int64_t rows, int64_t columns) {
     if (__builtin_isinf(tops[row])) return false;
   }
   // exp is the costly step. It runs over a block of rows at once, so that short rows fill vectors.
-  const int64_t block = HWY_MAX(2048 / columns, 1);
+  const int64_t block = RowsInBlock(columns);
   for (int64_t first = 0; first < rows; first += block) {
     const int64_t begin = first * columns, end = HWY_MIN(first + block, rows) * columns;
     for (int64_t i = begin, row = first; i < end; i += columns, ++row) {

@@ -104,6 +104,10 @@ bool Pool(const float* x, float* out, Pooling pooling, int64_t planes, const Axi
           const Axis& width, int64_t depth) {
   const int64_t size = height.in * width.in * depth;
   if (!EveryWindowMeetsInput(height) || !EveryWindowMeetsInput(width)) return false;
+  // With few channels, few outputs or a long stride, the vectors would not repay their setting up.
+  const bool whole = IsWhole(height) && IsWhole(width);
+  const bool small = width.out < 6 || height.out * width.out < 36;
+  if (depth > 1 ? depth < 4 : !whole && (small || width.stride > 2)) return false;
   // What Paddle makes of a NaN depends on its place in the window.
   if (pooling == kMax && HasNaN(x, planes * size)) return false;
   if (depth > 1) {
@@ -113,12 +117,10 @@ bool Pool(const float* x, float* out, Pooling pooling, int64_t planes, const Axi
     }
     return true;
   }
-  if (IsWhole(height) && IsWhole(width)) {
+  if (whole) {
     PoolWholePlanes(x, out, pooling, planes, size);
     return true;
   }
-  // With a longer stride or few outputs, laying the plane out costs more than the vectors save.
-  if (width.stride > 2 || height.out * width.out < 9) return false;
   return PoolPlanes(x, out, pooling, planes, height, width);
 }
 

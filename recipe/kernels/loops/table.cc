@@ -19,14 +19,14 @@ constexpr ElementLoops<T> MakeElementLoops() {
   loops.unary[kCos] = SinOrCosLoop<true>;
   loops.unary[kTanh] = UnaryLoop<kTanh, Medium<T>>;
   loops.unary[kSigmoid] = UnaryLoop<kSigmoid, Medium<T>>;
-  loops.unary[kRelu] = UnaryLoop<kRelu, Wide<T>>;
+  loops.unary[kRelu] = QuickUnaryLoop<kRelu, Wide<T>>;
   loops.unary[kPow] = PowLoop;
-  loops.unary[kScale] = UnaryLoop<kScale, Wide<T>>;
+  loops.unary[kScale] = QuickUnaryLoop<kScale, Wide<T>>;
   if constexpr (sizeof(T) == sizeof(float)) {
-    loops.unary[kRelu6] = UnaryLoop<kRelu6, Medium<T>>;
-    loops.unary[kLeakyRelu] = UnaryLoop<kLeakyRelu, Medium<T>>;
-    loops.unary[kHardSigmoid] = UnaryLoop<kHardSigmoid, Medium<T>>;
-    loops.unary[kHardSwish] = UnaryLoop<kHardSwish, Medium<T>>;
+    loops.unary[kRelu6] = QuickUnaryLoop<kRelu6, Medium<T>>;
+    loops.unary[kLeakyRelu] = QuickUnaryLoop<kLeakyRelu, Medium<T>>;
+    loops.unary[kHardSigmoid] = QuickUnaryLoop<kHardSigmoid, Medium<T>>;
+    loops.unary[kHardSwish] = QuickUnaryLoop<kHardSwish, Medium<T>>;
     loops.unary[kSilu] = UnaryLoop<kSilu, Medium<T>>;
     loops.unary[kGelu] = UnaryLoop<kGelu, Medium<T>>;
     loops.unary[kGeluTanh] = UnaryLoop<kGeluTanh, Medium<T>>;

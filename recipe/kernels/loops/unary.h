@@ -21,7 +21,7 @@ PADDLE_KERNELS_INLINE Vec<D> Apply(D d, Vec<D> x, T a, T b) {
   }
   if constexpr (kOp == kRelu) return IfThenElseZero(Gt(x, Zero(d)), x);
   if constexpr (kOp == kRelu6) return AtMost(d, AtLeast(d, x, 0), 6);
-  if constexpr (kOp == kLeakyRelu) return IfThenElse(Lt(x, Zero(d)), Mul(x, Set(d, a)), x);
+  if constexpr (kOp == kLeakyRelu) return Max(x, Mul(x, Set(d, a)));
   // These round the product before they add, as Paddle does.
   if constexpr (kOp == kScale) return Add(Mul(x, Set(d, a)), Set(d, b));
   if constexpr (kOp == kHardSigmoid) return AtMost(d, AtLeast(d, Apply<kScale>(d, x, a, b), 0), 1);
@@ -34,6 +34,12 @@ template <Unary kOp, class D, typename T = TFromD<D>>
 void UnaryLoop(const T* x, T* out, int64_t count, T a, T b) {
   const D d;
   Map(d, out, count, [&](auto v) { return Apply<kOp>(d, v, a, b); }, x);
+}
+
+template <Unary kOp, class D, typename T = TFromD<D>>
+void QuickUnaryLoop(const T* x, T* out, int64_t count, T a, T b) {
+  const D d;
+  QuickMap(d, out, count, [&](auto v) { return Apply<kOp>(d, v, a, b); }, x);
 }
 
 template <bool kCosine, typename T>

@@ -59,7 +59,7 @@ void BinaryLoop(const T* x, const T* y, T* out, const Walk& walk) {
       } else if (x_repeats) {
         Map(d, out, columns, [d, a = *a](auto v) { return Calculate<kOp>(Set(d, a), v); }, b);
       } else {
-        Map(d, out, columns, [](auto u, auto v) { return Calculate<kOp>(u, v); }, a, b);
+        QuickMap(d, out, columns, [](auto u, auto v) { return Calculate<kOp>(u, v); }, a, b);
       }
     }
   } while (at.Advance());

@@ -81,7 +81,8 @@ bool Arithmetic(const CPUContext& context, const DenseTensor& x, const DenseTens
   const T *a = Input<T>(x), *b = Input<T>(y);
   if (!a || !b) return false;
   const auto walk = Broadcast(x.dims().Get(), x.dims().size(), y.dims().Get(), y.dims().size());
-  if (!walk) return false;
+  // On very short rows, Paddle's scalar loop is as fast.
+  if (!walk || (walk->rank > 1 && walk->size[walk->rank - 1] < 8)) return false;
   int64_t count = 1;
   for (int axis = 0; axis < walk->rank; ++axis) count *= walk->size[axis];
   T* result = Output<T>(context, out, count);

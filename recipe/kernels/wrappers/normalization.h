@@ -65,8 +65,10 @@ template <typename T>
 bool Softmax(const CPUContext& context, const DenseTensor& x, int axis, DenseTensor* out) {
   const int last = x.dims().size() - 1;
   if (last < 0 || (axis != -1 && axis != last)) return false;
-  const InAndOut<T> data(context, x, out);
   const int64_t columns = x.dims()[last];
+  // On very short rows, Paddle's own loop is as fast.
+  if (columns < 5) return false;
+  const InAndOut<T> data(context, x, out);
   return data && LoopsFor<T>().softmax(data.in, data.out, data.count / columns, columns);
 }
 

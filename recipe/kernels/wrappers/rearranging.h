@@ -13,8 +13,12 @@ inline bool Transpose(const CPUContext& context, const DenseTensor& x,
   const InAndOut<> data(context, x, out);
   if (!data || data.in == data.out) return false;
   const auto walk = Transposition(x.dims().Get(), order.data(), rank);
-  if (walk) loops->gather(data.in, data.out, *walk);
-  return walk.has_value();
+  if (!walk) return false;
+  // On a stack of tiny matrices, Paddle's own loop is faster.
+  const int last = walk->rank - 1;
+  if (last > 1 && walk->size[last - 1] * walk->size[last] < 32) return false;
+  loops->gather(data.in, data.out, *walk);
+  return true;
 }
 
 using OptionalTensors = paddle::optional<std::vector<const DenseTensor*>>;
