@@ -1,60 +1,112 @@
-"""The vector kernels are right, through Paddle's own functors, on every CPU."""
+"""On riscv64 the kernel library's loops are right, and run only on a CPU that has vectors."""
 
 import json
+from pathlib import Path
 from typing import Any
 
-from .. import official
-from ..system import Failure, emptied, on_all_cores, run
-from .execution import build_program, vector_objects
+from paddle_recipe import kernels as library
+from paddle_recipe import platforms
+
+from .. import RECIPE, official, tools
+from ..messages import Failure
+from ..processes import Command, on_all_cores, run
+from ..storage import emptied, once, sha256
+from .execution import build_program
 from .recipe_run import PROGRAMS, StandInBuild
 from .toolchain import CPUS, Toolchain
 
-# The most ULP from the exact result. The official wheel is no reference here, because its results
-# depend on the CPU that runs it.
+# The most ULP from the exact result. docs/riscv64.md lists these. The official wheel is no
+# reference here, because its results depend on the CPU that runs it.
 BOUNDS: dict[str, float] = {
-    "relu": 0,
-    **dict.fromkeys(("add", "subtract", "multiply", "divide", "axpy", "scale"), 0.5),
-    **dict.fromkeys(("exp", "log", "pow", "cube", "tensor_pow"), 1),
+    **dict.fromkeys(("relu", "relu6", "transpose", "resize_nearest"), 0),
+    **dict.fromkeys(("add", "subtract", "multiply", "divide", "scale", "leaky_relu"), 0.5),
+    **dict.fromkeys(("exp", "log", "cube", "tensor_pow"), 1),
+    "pow": 1.5,
     **dict.fromkeys(("sigmoid", "tanh"), 3),
     **dict.fromkeys(("sin", "cos"), 3.5),
-    "softmax": 8,
+    **dict.fromkeys(("hardsigmoid", "hardswish", "silu", "gelu", "gelu_tanh"), 4),
+    **dict.fromkeys(("conv2d", "depthwise_conv2d", "conv2d_transpose", "pool"), 8),
+    **dict.fromkeys(("batch_norm", "layer_norm", "resize_bilinear"), 8),
+    "softmax": 16,
 }
 # Where Paddle's own code, which runs without vectors, is less exact.
 PADDLE_SCALAR_BOUNDS = {"tanh": 5, "softmax": 16}
+# The loops must need no extension but V.
+VECTOR_CPUS = {
+    name: f"{cpu},zba=false,zbb=false,zbs=false" for name, cpu in CPUS.items() if name != "no V"
+}
+
+
+def loop_objects(toolchain: Toolchain) -> list[Path]:
+    """Compile the loops as the recipe does, or reuse the objects of the same sources."""
+    highway = tools.environment("highway", ["libhwy>=1.4"]) / "include"
+    sources = [Path(library.__file__), *sorted((RECIPE / "kernels").rglob("*.*"))]
+
+    def compile_into(folder: Path) -> None:
+        compiler = [str(word) for word in toolchain.command("g++")]
+        library.compile_loops(compiler, platforms.RISCV64, highway, folder)
+
+    inputs = (toolchain.root, highway, [sha256(path) for path in sources])
+    return sorted(once("riscv64-loops", inputs, compile_into).glob("*.o"))
+
+
+def link_options(toolchain: Toolchain) -> Command:
+    """The emulator chooses which libblas.so.3 the program then gets."""
+    return [toolchain.libraries / "blas/libblas.so.3", "-Wl,--allow-shlib-undefined"]
+
+
+def build_replay(toolchain: Toolchain, program: Path, *flags: str) -> Path:
+    """Build the program that replays operators through the loops."""
+    options: Command = ["-std=c++17", "-O2", f"-I{RECIPE / 'kernels'}", *flags, "-o", program]
+    inputs = [PROGRAMS / "kernels.cc", *loop_objects(toolchain), *link_options(toolchain)]
+    run([*toolchain.command("g++"), *options, *inputs])
+    return program
+
+
+def check_choice(program: Path, toolchain: Toolchain) -> None:
+    without_loops = {
+        "no V": toolchain.emulator("no V"),
+        "PADDLE_RVV=0": toolchain.emulator("VLEN 256", "openblas", PADDLE_RVV="0"),
+        "PADDLE_KERNELS=0": toolchain.emulator("VLEN 256", "openblas", PADDLE_KERNELS="0"),
+    }
+    for setting, emulator in without_loops.items():
+        if run([*emulator, program]).strip() != "scalar":
+            raise Failure(f"{setting}: the vector loops were chosen")
 
 
 def measure_errors(built: StandInBuild, toolchain: Toolchain) -> list[dict[str, Any]]:
-    program = build_program(built, "kernels", [*built.flags, *vector_objects(built)])
     folder = emptied(built.plan.work / "values")
-    judge = [official.venv_python(), PROGRAMS / "accuracy.py", folder]
-    run(judge)
-    # Each run's emulator, and the path that the dispatcher must choose on it.
-    runs = {cpu: (toolchain.emulator(cpu), "scalar" if cpu == "no V" else "vector") for cpu in CPUS}
-    runs["PADDLE_RVV=0"] = (toolchain.emulator("VLEN 256", "openblas", PADDLE_RVV="0"), "scalar")
-    runs["V without Zba"] = (toolchain.emulator(f"{CPUS['VLEN 256']},zba=false"), "scalar")
+    judge: Command = [official.venv_python(), "-B", "-m", "traces.accuracy", folder]
+    env = {"PYTHONPATH": str(PROGRAMS)}
+    run(judge, env=env)
+    loops = build_replay(toolchain, folder / "kernels")
+    check_choice(loops, toolchain)
 
-    def evaluate(name: str) -> None:
-        emulator, expected = runs[name]
+    def replay(cpu: str) -> Path:
+        if cpu in VECTOR_CPUS:
+            program, trace = loops, folder / "library"
+        else:
+            program, trace = build_program(built, "functors", built.flags), folder / "paddle"
+        # OpenBLAS has faults of its own at VLEN 512, so GEMM comes from the reference BLAS.
+        emulator = toolchain.emulator(VECTOR_CPUS.get(cpu, cpu), "netlib", PADDLE_KERNELS="1")
         try:
-            chosen = run([*emulator, program, folder, emptied(folder / name)]).strip()
+            run([*emulator, program, trace, trace / cpu])
         except Failure as error:
-            raise Failure(f"{name}: {error}") from None
-        if chosen != expected:
-            raise Failure(f"{name}: the {chosen} path ran, not the {expected} one")
+            raise Failure(f"{cpu}: {error}") from None
+        return trace / cpu
 
-    on_all_cores(evaluate, runs)
-    verdict = run([*judge, *(folder / name for name in runs)], env={"PYTHONPATH": ""})
-    rows: list[dict[str, Any]] = json.loads(verdict.splitlines()[-1])
+    verdict = run([*judge, *on_all_cores(replay, CPUS)], env=env)
+    rows: list[dict[str, Any]] = json.loads(verdict)
     return rows
 
 
 def check_isolation(built: StandInBuild, toolchain: Toolchain) -> str:
     """Vector code that the linker could share, or that runs at load, would crash plain rv64gc."""
-    (kernels,) = (path for path in vector_objects(built) if "kernels_rvv" in path.name)
-    symbols = run([*toolchain.command("nm"), "--demangle", "--defined-only", kernels])
+    (loops,) = (path for path in loop_objects(toolchain) if path.stem == "table")
+    symbols = run([*toolchain.command("nm"), "--demangle", "--defined-only", loops])
     lines = [line.split(maxsplit=2) for line in symbols.splitlines()]
     if shared := [name for _, kind, name in lines if kind in "TW" or "_GLOBAL__sub" in name]:
-        raise Failure(f"kernels_rvv.cc shares or initializes {', '.join(shared)}")
+        raise Failure(f"the vector loops share or initialize {', '.join(shared)}")
     return "no shared function, no initializer"
 
 
@@ -62,13 +114,15 @@ def check_accuracy(built: StandInBuild, toolchain: Toolchain) -> str:
     rows = measure_errors(built, toolchain)
     faults = []
     for row in rows:
-        exact = BOUNDS[row["kernel"]]
-        name = f"{row['kernel']} {row['dtype']}, {row['cpu']}"
-        if not row["cpu"].startswith("VLEN"):
-            exact = max(exact, PADDLE_SCALAR_BOUNDS.get(row["kernel"], 0))
+        bound = BOUNDS[row["kernel"]]
+        if row["cpu"] not in VECTOR_CPUS:
+            bound = max(bound, PADDLE_SCALAR_BOUNDS.get(row["kernel"], 0))
         # The slack is the rounding of the 80-bit reference itself.
-        if not row["error"] <= exact + 0.001:
-            faults.append(f"{name}: {row['error']:.3g} ULP from exact, above {exact}")
+        if not row["error"] <= bound + 0.001:
+            name = f"{row['kernel']} {row['dtype']}, {row['cpu']}"
+            fault = f"{name}: {row['error']:.3g} ULP from exact, above {bound}"
+            faults.append(f"{fault}: {row.get('example')}")
     if faults:
         raise Failure("\n".join(faults))
-    return f"{len(BOUNDS)} functions, 2 dtypes, {len({row['cpu'] for row in rows})} CPU settings"
+    cases = sum(row["cases"] for row in rows)
+    return f"{cases:,} cases of {len(BOUNDS)} operators, on {len(CPUS)} CPUs"

@@ -1,138 +1,138 @@
-// Calls Paddle's patched functors.
-//   kernels INPUTS OUTPUTS  writes each one's results and checks odd buffers
-//   kernels                 runs each one between the counter's markers
-#include <cstdio>
-#include <fstream>
-#include <string>
-#include <vector>
+// Replays operators through the kernel library's loops.
+//   kernels                 prints "vector" if the loops may run on this CPU, or else "scalar"
+//   kernels TRACE RESULTS   replays a trace
+#include <map>
 
-#include "marker.h"
-#include "probe.h"
-#include "runtime.h"
+#include "replay.h"
+#include "shapes.h"
 
-using namespace phi;
+using namespace paddle_kernels;
+using replay::Always, replay::Array, replay::Operator, replay::Work;
+
+#ifdef ASSUME_VECTORS
+// The qemu that counts instructions is too old for hwprobe, which UsableLoops asks.
+namespace paddle_kernels {
+extern const Loops kLoops;
+}
+const Loops* const loops = &kLoops;
+#else
+const Loops* const loops = UsableLoops();
+#endif
+
+const std::map<std::string, Unary> kUnaryNames = {{"exp", kExp},
+                                                  {"log", kLog},
+                                                  {"sin", kSin},
+                                                  {"cos", kCos},
+                                                  {"tanh", kTanh},
+                                                  {"sigmoid", kSigmoid},
+                                                  {"relu", kRelu},
+                                                  {"pow", kPow},
+                                                  {"cube", kPow},
+                                                  {"scale", kScale},
+                                                  {"dropout", kScale},
+                                                  {"relu6", kRelu6},
+                                                  {"leaky_relu", kLeakyRelu},
+                                                  {"silu", kSilu},
+                                                  {"hardsigmoid", kHardSigmoid},
+                                                  {"hardswish", kHardSwish},
+                                                  {"gelu", kGelu},
+                                                  {"gelu_tanh", kGeluTanh}};
+const std::map<std::string, Binary> kBinaryNames = {
+    {"add", kAdd}, {"subtract", kSubtract}, {"multiply", kMultiply}, {"divide", kDivide}};
 
 template <typename T>
-struct Operator {
-  std::string name;
-  void (*function)(PROBE_ARGUMENTS);
-  // Zero for a kernel whose y is a tensor, or unused.
-  T scalar = 0;
-
-  void operator()(const T* x, const T* y, T* out, int64_t columns, int64_t rows = 1) const {
-    static const CPUContext context;
-    View result(out, rows, columns);
-    function(context, View(x, rows, columns), View(scalar ? &scalar : y, rows, columns), &result);
+Work PrepareElements(const Operator& op, const ElementLoops<T>& elements) {
+  const T* x = op.in[0].as<T>();
+  T* out = op.out.as<T>();
+  const int64_t count = op.out.count();
+  if (kUnaryNames.count(op.name)) {
+    const auto loop = elements.unary[kUnaryNames.at(op.name)];
+    const T a = op.attributes.at(0), b = op.attributes.at(1);
+    return Always([=] { loop(x, out, count, a, b); });
   }
-};
-
-template <typename T>
-std::vector<Operator<T>> AllKernels() {
-  using namespace probe;
-  return {{"exp", Exp<T>},
-          {"log", Log<T>},
-          {"sigmoid", Sigmoid<T>},
-          {"tanh", Tanh<T>},
-          {"relu", Relu<T>},
-          {"sin", Sin<T>},
-          {"cos", Cos<T>},
-          {"pow", Pow<T>, 1.7},
-          {"cube", Pow<T>, 3},
-          {"add", Add<T>},
-          {"subtract", Subtract<T>},
-          {"multiply", Multiply<T>},
-          {"divide", Divide<T>},
-          {"axpy", Axpy<T>, 0.75},
-          {"scale", Scale<T>, 0.75},
-          {"softmax", Softmax<T>},
-          {"tensor_pow", ElementwisePow<T>}};
+  if (kBinaryNames.count(op.name)) {
+    const auto loop = elements.binary[kBinaryNames.at(op.name)];
+    const Array &left = op.in[0], &right = op.in[1];
+    const Walk walk =
+        Broadcast(left.shape.data(), left.rank(), right.shape.data(), right.rank()).value();
+    return Always([=, y = right.as<T>()] { loop(x, y, out, walk); });
+  }
+  if (op.name != "softmax") return nullptr;
+  const int64_t columns = op.out.size(-1);
+  return [=, loop = elements.softmax] { return loop(x, out, count / columns, columns); };
 }
 
-template <typename T>
-std::vector<T> Read(const std::string& path) {
-  std::ifstream file(path, std::ios::binary | std::ios::ate);
-  std::vector<T> values(file.tellg() / sizeof(T));
-  file.seekg(0).read(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
-  return values;
+// The attributes that follow the first are pairs of kernel sizes, strides, pads and dilations.
+// `side` is 0 for the height and 1 for the width, which lie at `height_axis` and after it.
+Axis Window(const Operator& op, int height_axis, int side) {
+  return {op.in[0].size(height_axis + side),
+          op.out.size(height_axis + side),
+          op.integer(1 + side),
+          op.integer(3 + side),
+          op.integer(5 + side),
+          op.integer(7 + side)};
 }
 
-template <typename T>
-constexpr T kEpsilon = std::numeric_limits<T>::epsilon();
+Work PrepareLayer(const Operator& op) {
+  const Array &in = op.in[0], &result = op.out;
+  const float* x = in.as();
+  float* out = result.as();
+  const auto input = [&op](int place) { return op.in[place].as(); };
 
-// Short, unaligned and in-place runs give the long run's values and touch nothing else.
-template <typename T>
-bool HasBufferFault(const Operator<T>& kernel, const T* x, const T* y, const T* expected) {
-  // SLEEF's sin and cos take another path, of the same accuracy, beside a large lane.
-  const T slack = kernel.name == "sin" || kernel.name == "cos" ? 4 * kEpsilon<T> : 0;
-  const auto same = [=](T a, T b) {
-    return a == b || (a != a && b != b) || std::abs(a - b) <= slack * std::abs(a);
-  };
-  for (int n = 0; n < 270; n += n < 70 ? 1 : 31) {
-    for (bool in_place : {false, true}) {
-      if (kernel.name == "softmax" && n == 0) continue;  // Paddle's kernel returns before this
-      if (kernel.name == "axpy" && in_place) continue;   // its output is an input already
-      constexpr T kGuard = 12345;
-      std::vector<T> out(n + 300, kGuard), row(n);
-      std::copy_n((in_place ? x : y) + 1, n, &out[1]);
-      kernel(in_place ? &out[1] : x + 1, y + 1, &out[1], n);
-      if (kernel.name == "softmax") kernel(x + 1, y, row.data(), n);
-      const T* wanted = kernel.name == "softmax" ? row.data() : expected + 1;
-      const int i = std::mismatch(wanted, wanted + n, &out[1], same).first - wanted;
-      const bool spilled = out[0] != kGuard || std::count(&out[n + 1], &out[n + 300], kGuard) < 299;
-      if (i == n && !spilled) continue;
-      std::printf("%s at length %d%s: ", kernel.name.c_str(), n, in_place ? ", in place" : "");
-      if (spilled) std::puts("wrote outside its output");
-      if (i < n) std::printf("%a gives %a, not %a\n", x[i + 1], out[i + 1], wanted[i]);
+  if (op.name.find("conv2d") != std::string::npos) {
+    const auto loop = op.name == "conv2d_transpose" ? loops->convolve_transposed : loops->convolve;
+    const Convolution convolution{in.size(0),    in.size(1),       result.size(1),
+                                  op.integer(0), Window(op, 2, 0), Window(op, 2, 1)};
+    return [=] { return loop(x, input(1), out, convolution, Sgemm); };
+  }
+  if (op.name == "pool") {
+    return [=, &op, &in] {
+      return loops->pool(x, out, static_cast<Pooling>(op.integer(0)), in.size(0), Window(op, 1, 0),
+                         Window(op, 1, 1), in.size(3));
+    };
+  }
+  if (op.name == "resize_nearest" || op.name == "resize_bilinear") {
+    const bool nearest = op.name == "resize_nearest";
+    const auto table = nearest ? SampleTable::Nearest : SampleTable::Linear;
+    return [=, &op, &in, &result] {
+      const SampleTable rows = table(in.size(2), result.size(2), op.attributes[0], op.integer(2));
+      const SampleTable cols = table(in.size(3), result.size(3), op.attributes[1], op.integer(2));
+      const int64_t planes = in.size(0) * in.size(1);
+      if (!nearest) return loops->resize_bilinear(x, out, planes, rows.samples(), cols.samples());
+      loops->resize_nearest(x, out, planes, rows.samples(), cols.samples());
       return true;
-    }
+    };
   }
-  return false;
+  if (op.name == "batch_norm") {
+    return [=, &op, &in] {
+      return loops->batch_norm(x, input(1), input(2), input(3), input(4), op.attributes[0], out,
+                               in.size(0), in.size(1), in.count(2));
+    };
+  }
+  if (op.name == "layer_norm") {
+    return Always([=, &op, &in] {
+      loops->layer_norm(x, input(1), input(2), op.attributes[0], out, input(3), input(4),
+                        in.count() / in.size(-1), in.size(-1));
+    });
+  }
+  if (op.name != "transpose") return nullptr;
+  const std::vector<int> order(op.attributes.begin(), op.attributes.end());
+  const Walk walk = Transposition(in.shape.data(), order.data(), in.rank()).value();
+  return Always([=] { loops->gather(x, out, walk); });
 }
 
-template <typename T>
-int Evaluate(const std::string& inputs, const std::string& outputs, const std::string& dtype) {
-  const auto y = Read<T>(inputs + "/y." + dtype);
-  int faults = 0;
-  for (const auto& kernel : AllKernels<T>()) {
-    const bool is_softmax = kernel.name == "softmax";
-    const auto x = Read<T>(inputs + (is_softmax ? "/logits." : "/x.") + dtype);
-    const int64_t columns = is_softmax ? 333 : x.size();
-    auto out = is_softmax ? x : y;
-    kernel(x.data(), y.data(), out.data(), columns, x.size() / columns);
-    std::ofstream(outputs + "/" + kernel.name + "." + dtype, std::ios::binary)
-        .write(reinterpret_cast<const char*>(out.data()), out.size() * sizeof(T));
-    faults += HasBufferFault(kernel, x.data(), y.data(), out.data());
-  }
-  return faults;
-}
-
-template <typename T>
-void CountAll(const std::string& suffix) {
-  std::vector<T> x(4096), positive(4096), out(4096);
-  for (int i = 0; i < 4096; ++i) {
-    x[i] = (i * 37 % 4096 - 2047.5) / 256;
-    positive[i] = std::abs(x[i]);
-  }
-  for (const auto& kernel : AllKernels<T>()) {
-    const bool needs_positive =
-        kernel.name == "log" || kernel.name.find("pow") != std::string::npos;
-    const T* input = needs_positive ? positive.data() : x.data();
-    const int rows = kernel.name == "softmax" ? 16 : 1;
-    static const CPUContext context;
-    View in(input, rows, 4096 / rows), result(out.data(), rows, 4096 / rows);
-    View other(kernel.scalar ? &kernel.scalar : x.data(), rows, 4096 / rows);
-    Count((kernel.name + suffix).c_str(), [&] { kernel.function(context, in, other, &result); });
-  }
+Work Prepare(const Operator& op) {
+  if (op.out.element_bytes == sizeof(double)) return PrepareElements(op, loops->f64);
+  const Work work = PrepareElements(op, loops->f32);
+  return work ? work : PrepareLayer(op);
 }
 
 int main(int argc, char** argv) {
   if (argc < 3) {
-    CountAll<float>("");
-    CountAll<double>(" float64");
-    return 0;
+    std::puts(loops ? "vector" : "scalar");
+  } else if (loops) {
+    replay::Replay(argv[1], argv[2], Prepare);
+  } else {
+    replay::Fail("the loops may not run on this CPU");
   }
-  std::puts(funcs::rvv::Active<float>() ? "vector" : "scalar");
-  return Evaluate<float>(argv[1], argv[2], "float32") +
-             Evaluate<double>(argv[1], argv[2], "float64") >
-         0;
 }

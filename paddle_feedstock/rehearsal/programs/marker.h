@@ -1,16 +1,22 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdio>
 
-// An instruction that does nothing. The counter adds up what runs between two of them.
-[[gnu::noipa]] static void Mark() { asm volatile("slti zero, zero, 1234"); }
+// Runs `work` between two calls of getsid, which nothing else here makes. The benchmarks' qemu
+// plugin adds up the instructions between them.
+template <typename F>
+void CountOnce(const char* name, F work) {
+  std::puts(name);
+  getsid(0);
+  work();
+  getsid(0);
+}
 
 // The first run is not counted: it binds symbols and warms allocators.
 template <typename F>
 void Count(const char* name, F work) {
   work();
-  std::puts(name);
-  Mark();
-  work();
-  Mark();
+  CountOnce(name, work);
 }

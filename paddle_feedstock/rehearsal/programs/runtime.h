@@ -2,6 +2,8 @@
 // not in the wheel. Error paths stay unresolved: reaching one ends the program.
 #pragma once
 
+#include <numeric>
+
 #include "paddle/phi/backends/cpu/cpu_context.h"
 #include "paddle/phi/backends/cpu/cpu_info.h"
 #include "paddle/phi/core/dense_tensor.h"
@@ -13,9 +15,19 @@ DDim::DDim(const DDim& other) : rank_(0) { CopyFrom(other); }
 DDim::DDim(std::initializer_list<int64_t> sizes) : rank_(sizes.size()) {
   std::copy(sizes.begin(), sizes.end(), GetMutable());
 }
+DDim::DDim(const int64_t* sizes, int rank) : rank_(rank) { std::copy_n(sizes, rank, GetMutable()); }
+bool DDim::operator==(const DDim& other) const {
+  return std::equal(Get(), Get() + size(), other.Get(), other.Get() + other.size());
+}
 DDim make_ddim(std::initializer_list<int64_t> sizes) { return sizes; }
+DDim make_ddim(const std::vector<int64_t>& sizes) { return DDim(sizes.data(), sizes.size()); }
+DDim make_ddim(const std::vector<int>& sizes) {
+  return make_ddim(std::vector<int64_t>(sizes.begin(), sizes.end()));
+}
 int arity(const DDim& dims) { return dims.size(); }
-int64_t product(const DDim& dims) { return dims[0] * (dims.size() > 1 ? dims[1] : 1); }
+int64_t product(const DDim& dims) {
+  return std::accumulate(dims.Get(), dims.Get() + dims.size(), 1L, std::multiplies<>());
+}
 }  // namespace common
 
 namespace phi {
@@ -67,10 +79,10 @@ bool backends::cpu::MayIUse(const cpu_isa_t isa) {
   return isa == isa_any || registers[0] != 0;
 }
 
-// A matrix over the caller's memory.
+// A tensor over the caller's memory.
 struct View : DenseTensor {
-  View(const void* data, int64_t rows, int64_t columns) {
-    meta_.dims = {rows, columns};
+  View(const void* data, const std::vector<int64_t>& shape) {
+    meta_.dims = common::make_ddim(shape);
     holder_ = std::make_shared<Allocation>(const_cast<void*>(data), 0, Place());
   }
 };
