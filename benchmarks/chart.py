@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paddle_feedstock.bench import Result
+from paddle_feedstock.measurement import Result
 
 WIDTH, LEFT, TOP, ROW, LONGEST_BAR = 640, 90, 62, 30, 490
 SERIES = {
@@ -25,7 +25,7 @@ def write(results: list[Result], path: Path) -> None:
         f'height="{TOP + ROW * len(results)}" font-family="sans-serif" font-size="11">',
         '<rect width="100%" height="100%" fill="white"/>',
         '<text x="10" y="20" font-size="14">'
-        "Times fewer instructions than scalar: float32 (svd: float64), VLEN 256, under qemu</text>",
+        "Times fewer instructions than the scalar configuration, at VLEN 256 under qemu</text>",
     ]
     for place, (column, (colour, legend)) in enumerate(SERIES.items()):
         parts.append(bar(LEFT + 110 * place, 34, 11, colour, legend))

@@ -1,16 +1,18 @@
-"""Count the guest instructions between a program's markers, from qemu's trace."""
+"""Count the guest instructions between a program's markers, with the plugin programs/counter.c."""
 
 import re
 import subprocess
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from paddle_feedstock.system import Failure
+from paddle_feedstock import debian, tools
+from paddle_feedstock.messages import Failure
+from paddle_feedstock.processes import Command, run
+from paddle_feedstock.rehearsal.toolchain import write_launcher
+from paddle_feedstock.storage import once, sha256
 
-MARKER = re.compile(rb"slti +zero,zero,1234")
-WHOLE_REGISTERS = re.compile(rb"v(?:l|s|mv)([1248])r")
+PLUGIN = Path(__file__).parent / "programs/counter.c"
 
 
 class Count(NamedTuple):
@@ -19,47 +21,41 @@ class Count(NamedTuple):
     weighted: int
 
 
-def weight(mnemonic: bytes, lmul: int) -> int:
-    if whole := WHOLE_REGISTERS.match(mnemonic):
-        return int(whole[1])
-    return lmul if mnemonic.startswith(b"v") and not mnemonic.startswith(b"vset") else 1
+def total(counts: Iterable[Count]) -> Count:
+    return Count(*map(sum, zip(*counts, strict=True)))
 
 
-def measure_block(listing: list[bytes], trace: bytes) -> Count:
-    """qemu ends a block at each vsetvl, and keeps log2(LMUL) in bits 7 to 9 of its flags."""
-    exponent = int(trace.split(b"/")[2], 16) >> 7 & 7
-    lmul = 2**exponent if exponent < 4 else 1
-    return Count(len(listing), sum(weight(line.split()[2], lmul) for line in listing))
+def counting_qemu(machine: str) -> Path:
+    """qemu 7.2 with the plugin loaded. Debian's later builds are static, and take no plugins."""
+    root = once("qemu-7.2", (), lambda to: debian.unpack(to, "bookworm", "amd64", ["qemu-user"]))
+
+    def install(folder: Path) -> None:
+        compiler = (
+            tools.environment("gcc", ["gcc_impl_linux-64"]) / "bin/x86_64-conda-linux-gnu-gcc"
+        )
+        run([compiler, "-O2", "-shared", "-fPIC", PLUGIN, "-o", folder / "counter.so"])
+        # It starts on the C library that was unpacked with it, whatever the host's is.
+        libraries = [root / parent / "x86_64-linux-gnu" for parent in ("lib", "usr/lib")]
+        write_launcher(
+            folder / "qemu",
+            *(
+                libraries[0] / "ld-linux-x86-64.so.2",
+                "--library-path",
+                ":".join(map(str, libraries)),
+            ),
+            *(root / "usr/bin" / f"qemu-{machine}", "-plugin", folder / "counter.so"),
+        )
+
+    return once("counter", (root, machine, sha256(PLUGIN)), install) / "qemu"
 
 
-def between_markers(log: Iterable[bytes]) -> Iterator[Count]:
-    """A block is listed once, just before the first of the lines that trace its runs."""
-    blocks: dict[bytes, Count] = {}
-    markers: set[bytes] = set()
-    listing: list[bytes] = []
-    runs: Counter[bytes] | None = None
-    for line in log:
-        if line.startswith(b"0x"):
-            listing.append(line)
-        elif line.startswith(b"Trace"):
-            if listing:
-                blocks[line] = measure_block(listing, line)
-                markers.update([line] if any(map(MARKER.search, listing)) else [])
-                listing = []
-            if line in markers:
-                if runs is not None:
-                    yield Count(*(sum(blocks[b][i] * n for b, n in runs.items()) for i in (0, 1)))
-                runs = Counter() if runs is None else None
-            elif runs is not None:
-                runs[line] += 1
-
-
-def count(emulator: list[str | Path], *program: str | Path) -> dict[str, Count]:
+def count(emulator: Command, *program: str | Path) -> list[tuple[str, Count]]:
     """The program prints a name for each pair of markers."""
-    command = [*emulator, "-d", "in_asm,exec,nochain", *program]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        counts = list(between_markers(process.stderr or ()))
-        names = process.communicate()[0].decode().splitlines()
-    if process.returncode:
-        raise Failure(f"{program[0]} exited with status {process.returncode}. Run --rehearse.")
-    return dict(zip(names, counts, strict=True))
+    done = subprocess.run([*emulator, *program], capture_output=True, text=True, errors="replace")
+    report = re.compile(r"counted (\d+) (\d+)\n")
+    if done.returncode:
+        errors = report.sub("", done.stderr)[-2000:]
+        raise Failure(f"{program[0]} exited with status {done.returncode}:\n{errors}")
+    # Every other report is for the stretch between one pair and the next.
+    counts = [Count(*map(int, numbers)) for numbers in report.findall(done.stderr)[1::2]]
+    return list(zip(done.stdout.splitlines(), counts, strict=True))

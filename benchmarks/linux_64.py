@@ -1,126 +1,104 @@
-"""Time the repack beside the official wheel. docs/speed-linux-64.md describes the method."""
+"""Time the repack beside what it replaces. docs/speed-linux-64.md describes the method."""
 
 import os
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
-from paddle_feedstock import FEEDSTOCK, RECIPE, build, official, tools
-from paddle_feedstock.bench import Result
-from paddle_feedstock.system import Failure, run, say
+from paddle_feedstock import official, tools
+from paddle_feedstock.measurement import Result, select
+from paddle_feedstock.messages import Failure, say
 
-UNIT = "Milliseconds, best of several. The baseline is the official wheel in a plain venv."
-WORKER = Path(__file__).with_name("linux_64_worker.py")
+from . import MODEL_NAMES, environments, timing
+
+UNIT = """Milliseconds, best of several; on one thread, of CPU time. The baseline is:
+- for a default predictor, the official 3.2.2 wheel;
+- for the models' other rows, and for those "against the library off", PADDLE_KERNELS=0;
+- for the rest, the official wheel of this release in a plain venv."""
 LAPACK_CASES = ("svd", "eigh", "eig", "lstsq")
 OTHER_CASES = (
     *("matmul", "conv2d", "qr", "solve", "gelu", "softmax"),
     *("training step", "predictor run", "import paddle"),
 )
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-TURNS = 5
-# Noise decides a race within this ratio, so it gets more turns.
-CLOSE_RATIO, CLOSE_TURNS = 1.5, 15
-# A contender with this much time on the clock takes no further turn at a case.
-ENOUGH_SECONDS = 10
-# Idle OpenMP threads spin for 0.2 s, which would slow the next contender.
-PAUSE_SECONDS = 0.25
-
-Timer = Callable[[str], float]
+# Where the kernel library is most likely to lose.
+SMALL_CASES = (
+    *(f"tiny {name}" for name in ("add", "broadcast", "exp", "softmax", "depthwise", "pool")),
+    *("softmax rows of 2", "softmax rows of 10", "import paddle"),
+)
+REPACK, LIBRARY_OFF = "repack", "library off"
+WHEEL, BESIDE_NUMPY, OLDER_WHEEL = "wheel", "wheel on conda numpy", "wheel 3.2.2"
+ONNX_RUNTIME = "ONNX Runtime"
 
 
-def last_change(paths: Iterable[Path]) -> float:
-    return max((path.stat().st_mtime for path in paths), default=0)
+@dataclass(frozen=True)
+class Case:
+    # As linux_64_worker.py names it.
+    work: str
+    threads: int | None
+    baseline: str
+    # Contenders that get a column each.
+    others: tuple[str, ...] = ()
 
 
-def install_repack(prefix: Path) -> Path:
-    plan = replace(official.plan(), output=FEEDSTOCK / "build_artifacts")
-    build_string = f"repack_py{plan.python_version.replace('.', '')}*"
-    packages = plan.output.glob(f"linux-64/paddlepaddle-*-{build_string}.conda")
-    inputs = [path for path in RECIPE.rglob("*.*") if path.suffix != ".pyc"]
-    if last_change(packages) < last_change(inputs):
-        build.build(plan)
-    channels = [plan.output.as_uri(), *tools.CHANNELS]
-    tools.create_environment(prefix, [f"paddlepaddle * {build_string}"], channels)
-    return prefix / "bin/python"
-
-
-def install_wheel_beside_numpy(prefix: Path) -> Path:
-    tools.create_environment(prefix, [f"python={official.plan().python_version}", "numpy", "pip"])
-    run([prefix / "bin/python", "-I", "-m", "pip", "install", official.wheel()])
-    return prefix / "bin/python"
-
-
-@contextmanager
-def contender(python: Path, threads: int | None, folder: Path) -> Iterator[Timer]:
-    # conda compiles bytecode as it installs, and the driver's installer does not.
-    unwanted = (*THREAD_VARIABLES, "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
-    env = {name: value for name, value in os.environ.items() if name not in unwanted}
-    env |= dict.fromkeys(THREAD_VARIABLES if threads else (), str(threads))
-    pipe = subprocess.PIPE
-    with (
-        tempfile.TemporaryFile("w+") as log,
-        subprocess.Popen(
-            [python, WORKER], stdin=pipe, stdout=pipe, stderr=log, env=env, cwd=folder, text=True
-        ) as worker,
+def cases() -> Iterator[tuple[str, Case]]:
+    for model in MODEL_NAMES:
+        for mode, baseline, others in (
+            ("predictor without oneDNN", LIBRARY_OFF, (ONNX_RUNTIME,)),
+            ("eager", LIBRARY_OFF, ()),
+            ("default predictor", OLDER_WHEEL, (ONNX_RUNTIME,)),
+        ):
+            yield f"{model}, {mode}, 1 thread", Case(f"{model}, {mode}", 1, baseline, others)
+    for work in SMALL_CASES:
+        yield f"{work}, against the library off, 1 thread", Case(work, 1, LIBRARY_OFF)
+    cores = len(os.sched_getaffinity(0))
+    for setting, threads, works in (
+        ("1 thread", 1, LAPACK_CASES + OTHER_CASES),
+        (f"all {cores} threads", cores, LAPACK_CASES + OTHER_CASES),
+        # The wheel's LAPACK is slow and has no threads, so a third round of it would add nothing.
+        ("default threads", None, OTHER_CASES),
     ):
-
-        def seconds(case: str) -> float:
-            assert worker.stdin and worker.stdout
-            if case == "import paddle":
-                start = time.perf_counter()
-                if not subprocess.call([python, "-c", case], env=env, cwd=folder, stderr=log):
-                    return time.perf_counter() - start
-            elif worker.poll() is None:
-                print(case, file=worker.stdin, flush=True)
-                if answer := worker.stdout.readline():
-                    return float(answer)
-            log.seek(0)
-            raise Failure(f"{python} failed at {case}:\n{log.read()[-2000:]}")
-
-        yield seconds
+        for work in works:
+            yield f"{work}, {setting}", Case(work, threads, WHEEL, (BESIDE_NUMPY,))
 
 
-def race(case: str, timers: Sequence[Timer]) -> list[float]:
-    """Contenders take turns, so that a busy moment cannot favour one."""
-    samples: list[list[float]] = [[] for _ in timers]
-    for turn in range(CLOSE_TURNS):
-        if turn >= TURNS and min(samples[0]) > CLOSE_RATIO * min(samples[1]):
-            break
-        for timer, times in zip(timers, samples, strict=True):
-            if sum(times) < ENOUGH_SECONDS:
-                times.append(timer(case))
-                time.sleep(PAUSE_SECONDS)
-    return [1000 * min(times) for times in samples]
+def describe(contender: str, repack: Path) -> tuple[Path, Path]:
+    """Return a contender's Python, and the saved models that it can read."""
+    if contender == ONNX_RUNTIME:
+        return environments.rivals(), environments.onnx_models()
+    if contender == OLDER_WHEEL:
+        return environments.rivals(), environments.saved_models(environments.rivals())
+    models = environments.saved_models(official.venv_python())
+    if contender == BESIDE_NUMPY:
+        return environments.wheel_beside_numpy(), models
+    return official.venv_python() if contender == WHEEL else repack, models
 
 
-def measure() -> list[Result]:
+def time_cases(chosen: dict[str, Case], repack: Path) -> Iterator[Result]:
+    with ExitStack() as stack:
+
+        @cache
+        def timer(contender: str, threads: int | None) -> timing.Timer:
+            settings = {"PADDLE_KERNELS": "0"} if contender == LIBRARY_OFF else {}
+            worker = timing.worker(*describe(contender, repack), threads, settings)
+            return stack.enter_context(worker)
+
+        for name, case in chosen.items():
+            say(f"Timing {name}")
+            works = dict.fromkeys((case.baseline, REPACK, *case.others), case.work)
+            if ONNX_RUNTIME in works:
+                works[ONNX_RUNTIME] = f"{case.work.partition(',')[0]}, {ONNX_RUNTIME}"
+            turns = [partial(timer(who, case.threads), work) for who, work in works.items()]
+            baseline, ours, *others = timing.best_milliseconds(turns)
+            yield Result(name, baseline, ours, dict(zip(case.others, others, strict=True)))
+
+
+def measure(pattern: str = "*") -> list[Result]:
+    every_case = dict(cases())
+    chosen = {name: every_case[name] for name in select(every_case, pattern)}
     if tools.NATIVE != "linux-64":
         raise Failure("the official wheel runs only on x86-64. Run this suite there.")
-    cores = len(os.sched_getaffinity(0))
-    settings = {
-        "1 thread": (1, LAPACK_CASES + OTHER_CASES),
-        f"all {cores} threads": (cores, LAPACK_CASES + OTHER_CASES),
-        # The wheel's LAPACK is slow and has no threads, so a third round of it would add nothing.
-        "default threads": (None, OTHER_CASES),
-    }
-    results = []
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        pythons = (
-            official.venv_python(),
-            install_repack(folder / "ours"),
-            install_wheel_beside_numpy(folder / "beside-numpy"),
-        )
-        for setting, (threads, cases) in settings.items():
-            with ExitStack() as stack:
-                timers = [stack.enter_context(contender(p, threads, folder)) for p in pythons]
-                for case in cases:
-                    name = f"{case}, {setting}"
-                    say(f"Timing {name}")
-                    baseline, ours, beside = race(case, timers)
-                    results.append(Result(name, baseline, ours, {"wheel on conda numpy": beside}))
-    return results
+        return list(time_cases(chosen, environments.install_repack(Path(scratch))))

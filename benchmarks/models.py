@@ -1,5 +1,6 @@
 """The four whole models that the benchmarks run. This module needs Paddle, and not the driver."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -86,6 +87,15 @@ def build(name: str) -> nn.Layer:
 
 
 def save(name: str, folder: Path) -> None:
-    """Write the model where `paddle.inference.Config(folder, name)` finds it."""
-    shape = paddle.static.InputSpec(MODELS[name][1], name="x")
-    paddle.jit.save(build(name), str(folder / name), [shape])
+    """Write the model where `paddle.inference.Config(folder, name)` finds it.
+
+    Its input, and the output that eager mode gives for that, go beside it.
+    """
+    model, x = build(name), example_input(name)
+    np.savez(folder / f"{name}.npz", x=x.numpy(), expected=model(x).numpy())
+    paddle.jit.save(model, str(folder / name), [paddle.static.InputSpec(x.shape, name="x")])
+
+
+if __name__ == "__main__":
+    for name in MODELS:
+        save(name, Path(sys.argv[1]))

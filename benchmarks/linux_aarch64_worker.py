@@ -1,0 +1,29 @@
+"""Runs under the counting qemu. Puts one run of each model's predictor between two markers.
+
+linux_aarch64_worker MODELS NAME...
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import paddle
+
+from .saved_model import SavedModel
+
+
+def run_between_markers(model: SavedModel) -> None:
+    predictor = paddle.inference.create_predictor(model.config(onednn=False))
+    inputs = [paddle.to_tensor(model.x)]
+    # The first run also builds the predictor's list of kernels.
+    predictor.run(inputs)
+    print(model.name, flush=True)
+    os.getsid(0)
+    (output,) = predictor.run(inputs)
+    os.getsid(0)
+    model.check(output.numpy())
+
+
+if __name__ == "__main__":
+    for name in sys.argv[2:]:
+        run_between_markers(SavedModel(Path(sys.argv[1]), name))
