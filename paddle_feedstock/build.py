@@ -54,15 +54,16 @@ def publish(package: Path, plan: Plan) -> tuple[Path, bool]:
     return published, replaces
 
 
-def show_how_to_install(plan: Plan, package: Path, replaces: bool) -> None:
+def show_how_to_install(plan: Plan, replaces: bool) -> None:
     subdir = f"CONDA_SUBDIR={plan.platform} " if plan.is_cross else ""
     channels = ["-c", plan.output.as_uri(), "-c", mirrors.address("conda-forge")]
-    install = f"{subdir}conda install {shlex.join(channels)}"
     if replaces:
-        spec = shlex.quote("=".join(package.stem.rsplit("-", 2)))
-        say("It replaces a package of the same name. To update an environment that has that one:")
-        say(f"{install} --force-reinstall {spec}")
-    say(f"Install it with:\n{install} paddlepaddle")
+        # --force-reinstall would only link conda's cached copy of the old file again.
+        say(
+            "It replaces a package of the same name. In an environment that has the old one, first:"
+        )
+        say("conda remove --force paddlepaddle")
+    say(f"Install it with:\n{subdir}conda install {shlex.join(channels)} paddlepaddle")
 
 
 def build(plan: Plan) -> None:
@@ -86,7 +87,7 @@ def build(plan: Plan) -> None:
         say(f"The compiled wheel is kept: {wheel}")
     if not package.name.split("-")[2].startswith("repack"):
         say(f"Check it against upstream's examples: {COMMAND} verify {shlex.quote(str(package))}")
-    show_how_to_install(plan, package, replaces)
+    show_how_to_install(plan, replaces)
 
 
 def retest(package: Path, output: Path) -> None:
@@ -105,7 +106,7 @@ def retest(package: Path, output: Path) -> None:
             published, replaces = publish(copy, plan)
             kept.release(package, output)
     say(f"Tested {published}")
-    show_how_to_install(plan, published, replaces)
+    show_how_to_install(plan, replaces)
 
 
 def debug(plan: Plan) -> None:

@@ -2,8 +2,8 @@
 
 import re
 
-# A password or a token, as a URL holds it.
-CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@|(?<=/)t/[\w-]{16,}/")
+# A URL may have a password before its host, and a token after it.
+CREDENTIALS = re.compile(r"://(?:[^/\s]+@)?([^/\s]+)(?:/t/[^/\s]+)?")
 FULL_DISK = "The disk is full. Free space and run the same command again."
 
 
@@ -22,7 +22,7 @@ class Interrupted(Failure):
 
 
 def redacted(text: str) -> str:
-    return CREDENTIALS.sub("", text)
+    return CREDENTIALS.sub(r"://\1", text)
 
 
 def explain(error: Failure | OSError | KeyboardInterrupt) -> str:

@@ -1,6 +1,7 @@
 """Read a wheel that the user brings, and refuse one that cannot be packaged."""
 
 import email
+import email.message
 import io
 import posixpath
 import re
@@ -18,14 +19,15 @@ from .storage import cache, sha256
 # The source route's CMake leaves this file where upstream bundles LAPACK.
 SOURCE_ROUTE_MARK = "paddle/libs/lapack-is-not-bundled.txt"
 MAIN_LIBRARY = "paddle/base/libpaddle.so"
-ACCELERATOR = re.compile(r"(?m)^(cuda|hip|xpu_xre)_version *= *'(?!False|None|')")
+BUILD_SETTINGS = "paddle/version/__init__.py"
+ACCELERATOR = re.compile(rb"(?m)^(cuda|hip|xpu_xre)_version *= *'(?!False|None|')")
 
 
 class Refusal(Exception):
     """The rest of a sentence that starts with the wheel's name."""
 
 
-def read_metadata(archive: zipfile.ZipFile, name: str) -> "email.message.Message":
+def read_metadata(archive: zipfile.ZipFile, name: str) -> email.message.Message:
     paths = [path for path in archive.namelist() if re.fullmatch(rf"[^/]+\.dist-info/{name}", path)]
     if not paths:
         raise ValueError(f"it has no {name} file")
@@ -35,10 +37,8 @@ def read_metadata(archive: zipfile.ZipFile, name: str) -> "email.message.Message
 def read_version(archive: zipfile.ZipFile, table: wheels.Table) -> str:
     metadata = read_metadata(archive, "METADATA")
     project, version = metadata["Name"].lower().replace("_", "-"), str(metadata["Version"])
-    settings = zipfile.Path(archive, "paddle/version/__init__.py")
-    if project in ("paddlepaddle-gpu", "paddlepaddle-xpu", "paddlepaddle-dcu") or (
-        settings.exists() and ACCELERATOR.search(settings.read_text(encoding="utf-8"))
-    ):
+    settings = archive.read(BUILD_SETTINGS) if BUILD_SETTINGS in archive.namelist() else b""
+    if re.fullmatch("paddlepaddle-(gpu|xpu|dcu)", project) or ACCELERATOR.search(settings):
         raise Refusal(f"is a GPU or accelerator build ({project}). Bring a CPU wheel.")
     if project != "paddlepaddle":
         raise Refusal(f"is a wheel of {project}. Bring one of paddlepaddle.")

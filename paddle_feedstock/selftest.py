@@ -1,15 +1,44 @@
 """The project's own checks: ruff, mypy, shellcheck and pytest."""
 
 import os
+import shutil
 import subprocess
 import sys
 
-from . import FEEDSTOCK, tools
+from . import FEEDSTOCK, debian, emulation, tools
 from .messages import Failure, say
-from .processes import Command
+from .processes import Command, run
+
+# Each program that the tests take from the machine, and the Debian package that has it.
+FROM_THE_MACHINE = {
+    "apt-get": "apt",
+    "distccd": "distcc",
+    "g++": "g++",
+    "gcc": "gcc",
+    "git": "git",
+    "make": "make",
+    "unshare": "util-linux",
+}
+
+
+def require_machine() -> None:
+    """Name all that is missing at once, and not in one failing test after another."""
+    packages = [name for program, name in FROM_THE_MACHINE.items() if not shutil.which(program)]
+    packages += [] if debian.KEYRING.exists() else ["debian-archive-keyring"]
+    needs = [f"these packages: sudo apt-get install {' '.join(packages)}"] if packages else []
+    try:
+        run([*emulation.private_binfmt("riscv64", sys.executable), "true"])
+    except (Failure, OSError):
+        needs.append("user namespaces, on Linux 6.7 or newer")
+    if tools.NATIVE != "linux-64":
+        needs.append("an x86-64 machine")
+    if needs:
+        raise Failure("\n- ".join(["the tests need what this machine lacks:", *needs]))
 
 
 def run_all(heavy: bool, pytest_arguments: list[str]) -> None:
+    if not pytest_arguments:
+        require_machine()
     libraries = [tools.use_libraries(group) for group in ("driver", "test")]
     env = {
         **os.environ,

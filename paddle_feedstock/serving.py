@@ -35,11 +35,12 @@ def mirror_config(plan: Plan) -> Iterator[Path]:
     remote = [source for source in listed(plan) if (source.url or "").startswith("http")]
     # Every user of the machine can reach a loopback port, but only this one knows the secret.
     secret = secrets.token_hex()
-    files = {f"/{secret}/{source.name}": plan.source_folder / source.name for source in remote}
+    files = {f"/{source.name}": plan.source_folder / source.name for source in remote}
 
     class OnlyTheSources(QuietHandler):
         def translate_path(self, path: str) -> str:
-            return str(files.get(path, ""))
+            # A channel's token for this host would stand before the secret.
+            return str(files.get(path.partition(secret)[2], ""))
 
     origins = sorted({urlsplit(source.url or "")[:2] for source in remote})
     with served(plan.source_folder, OnlyTheSources) as url, scratch_folder() as private:

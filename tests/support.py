@@ -238,6 +238,7 @@ class Toy:
             "build": {
                 "string": "py${{ python | version_to_buildstring }}",
                 "script": {"file": "build.sh", "secrets": secrets},
+                "dynamic_linking": {"binary_relocation": False},
             },
             "requirements": requirements or {},
             "tests": [{"script": test or 'grep hello "$PREFIX/greeting"'}],

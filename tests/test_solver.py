@@ -1,5 +1,7 @@
 """With several builds in one channel, the solver takes the right one."""
 
+import pytest
+
 from paddle_feedstock import configs, tools
 from paddle_feedstock.plan import Plan
 from support import add_package, assert_succeeds, output_of
@@ -13,9 +15,10 @@ def test_the_repack_beats_vector_which_beats_scalar_and_all_beat_build_0(tmp_pat
         about = {"build_number": build["number"], "timestamp": 2 * 10**12 - age * 10**6}
         add_package(tmp_path, "paddlepaddle", "3.3.1", build["string"], **about)
         (chosen,) = tools.solve(["paddlepaddle"], [tmp_path.as_uri()])
-        assert chosen.build == build["string"]
+        assert str(chosen.build) == build["string"]
 
 
+@pytest.mark.heavy
 def test_the_advice_after_a_replacement_updates_an_environment(toy, tmp_path):
     conda, prefix = tools.program("smithy", "conda"), tmp_path / "environment"
     (prefix / "conda-meta").mkdir(parents=True)
@@ -23,8 +26,8 @@ def test_the_advice_after_a_replacement_updates_an_environment(toy, tmp_path):
     env = {"CONDA_PKGS_DIRS": tmp_path / "packages", "CONDA_REGISTER_ENVS": "false"}
 
     def follow(line):
-        words = line.replace("-c conda-forge", "").split()[1:]
-        output_of(conda, *words, "--yes", "--override-channels", "--prefix", prefix, env=env)
+        words = line.replace("-c conda-forge", "--override-channels").split()[1:]
+        output_of(conda, *words, "--yes", "--prefix", prefix, env=env)
 
     first = toy.build()
     assert "replaces" not in first.stdout
@@ -32,5 +35,7 @@ def test_the_advice_after_a_replacement_updates_an_environment(toy, tmp_path):
     toy.write_recipe(script='touch "$PREFIX/new"')
     second = toy.build()
     assert_succeeds(second, "It replaces a package of the same name")
-    follow(next(line for line in second.stdout.splitlines() if "--force-reinstall" in line))
+    for line in second.stdout.splitlines():
+        if line.startswith("conda "):
+            follow(line)
     assert (prefix / "new").exists()

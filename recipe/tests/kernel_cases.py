@@ -6,7 +6,6 @@ A case takes a random generator and a dtype, and returns a function with the arr
 import operator
 
 import numpy as np
-
 import paddle
 import paddle.nn.functional as F
 from paddle import _C_ops
@@ -125,7 +124,9 @@ def image(random, channels, layout, smallest=(1, 1), may_be_empty=True):
     """Paddle's own kernels corrupt memory where an output's size comes out negative."""
     batch = 0 if may_be_empty and random.random() < 0.05 else pick(random, 1, 2)
     sides = np.maximum([between(random, 1, 14), pick(random, *LENGTHS, 12, 20)], smallest).tolist()
-    return values(random, [batch, channels, *sides] if layout == "NCHW" else [batch, *sides, channels])
+    return values(
+        random, [batch, channels, *sides] if layout == "NCHW" else [batch, *sides, channels]
+    )
 
 
 def layout_of(random):
@@ -270,7 +271,9 @@ def layer_norm(random, dtype):
 def transpose(random, dtype):
     shape = random.permutation(shape_of(random, range(1, 7))).tolist()
     shape = pick(random, shape, shape, [2, 40, 37])
-    order = [axis - pick(random, 0, 0, len(shape)) for axis in random.permutation(len(shape)).tolist()]
+    order = [
+        axis - pick(random, 0, 0, len(shape)) for axis in random.permutation(len(shape)).tolist()
+    ]
 
     def function(x):
         x = x.contiguous()

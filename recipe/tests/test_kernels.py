@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 
 import numpy as np
+import paddle
 import pytest
 from kernel_cases import CASES
-
-import paddle
 from paddle._conda import kernels
 
 ROUNDS = int(os.environ.get("KERNEL_TEST_ROUNDS", "12"))
@@ -75,7 +74,9 @@ def compare(kernel, dtype, seed):
 def test_every_kernel_is_wrapped_where_the_library_can_run():
     cpu = Path("/proc/cpuinfo").read_text()
     lacks_vectors = os.uname().machine == "riscv64" and not re.search(r"rv64[a-z]*v", cpu)
-    assert WRAPPED == sorted(CASES) or (not WRAPPED and (lacks_vectors or not kernels.LIBRARY.exists()))
+    assert sorted(CASES) == WRAPPED or (
+        not WRAPPED and (lacks_vectors or not kernels.LIBRARY.exists())
+    )
 
 
 @pytest.mark.parametrize(("kernel", "dtype"), WRAPPED)
