@@ -10,12 +10,11 @@ import numpy as np
 import paddle
 import pytest
 from numpy.testing import assert_allclose
-from paddle import inference, linalg
+from paddle import linalg
 from paddle.nn import functional
 from paddle.quantization.imperative.utils import fp_numpy_to_naive
 
 IMAGE = np.random.default_rng(0).standard_normal((1, 16, 6, 6)).astype("float32")
-FILTER = np.random.default_rng(1).standard_normal((16, 16, 1, 1)).astype("float32")
 
 
 @pytest.mark.parametrize("shape", [[], [1], [1, 1]])
@@ -151,68 +150,3 @@ def test_still_decomposes_huge_values_and_ignores_the_other_triangle():
     lower = paddle.to_tensor([[2, np.nan], [1, 2]])
     assert_allclose(linalg.eigvalsh(lower).numpy(), [1, 3], rtol=1e-5)
     assert_allclose(linalg.eigh(lower.T, UPLO="U")[0].numpy(), [1, 3], rtol=1e-5)
-
-
-def export(finish, folder):
-    """Save a convolution followed by `finish`. Return its files and its eager output."""
-    expected = finish(functional.conv2d(paddle.to_tensor(IMAGE), paddle.to_tensor(FILTER))).numpy()
-    paddle.enable_static()
-    try:
-        startup = paddle.static.Program()
-        with paddle.static.program_guard(paddle.static.Program(), startup):
-            image = paddle.static.data("image", IMAGE.shape)
-            initial = paddle.nn.initializer.Assign(FILTER)
-            weight = paddle.create_parameter(FILTER.shape, "float32", default_initializer=initial)
-            output = finish(functional.conv2d(image, weight))
-            executor = paddle.static.Executor()
-            executor.run(startup)
-            paddle.static.save_inference_model(str(folder / "model"), [image], [output], executor)
-    finally:
-        paddle.disable_static()
-    return [folder / "model.json", folder / "model.pdiparams"], expected
-
-
-def predict(predictor):
-    predictor.get_input_handle("image").copy_from_cpu(IMAGE)
-    predictor.run()
-    return predictor.get_output_handle(predictor.get_output_names()[0]).copy_to_cpu()
-
-
-def assert_predicts(finish, folder):
-    files, expected = export(finish, folder)
-    predictor = inference.create_predictor(inference.Config(*map(str, files)))
-    assert_allclose(predict(predictor), expected, atol=1e-4)
-
-
-def doubled(x):
-    return functional.interpolate(x, scale_factor=2)
-
-
-@pytest.mark.parametrize("mode", ["nearest", "bilinear", "bicubic", "area"])
-def test_predictor_resizes(mode, tmp_path):
-    assert_predicts(lambda x: functional.interpolate(x, size=[9, 9], mode=mode), tmp_path)
-
-
-def test_predictor_runs_leaky_relu(tmp_path):
-    assert_predicts(lambda x: functional.leaky_relu(x, 0.25), tmp_path)
-
-
-def test_still_predicts_without_resizing(tmp_path):
-    assert_predicts(functional.relu, tmp_path)
-
-
-def test_predictor_pool_and_clone_resize(tmp_path):
-    files, expected = export(doubled, tmp_path)
-    pool = inference.PredictorPool(inference.Config(*map(str, files)), 2)
-    for predictor in (pool.retrieve(0), pool.retrieve(1), pool.retrieve(0).clone()):
-        assert_allclose(predict(predictor), expected, atol=1e-4)
-
-
-def test_predictor_reads_json_from_a_buffer(tmp_path):
-    files, expected = export(doubled, tmp_path)
-    program, parameters = (file.read_bytes() for file in files)
-    config = inference.Config()
-    config.set_model_buffer(program, len(program), parameters, len(parameters))
-    predictor = inference.create_predictor(config)
-    assert_allclose(predict(predictor), expected, atol=1e-4)
-    assert_allclose(predict(predictor.clone()), expected, atol=1e-4)

@@ -122,23 +122,6 @@ def test_the_wheel_splits_hadoop_paths(wheel, tmp_path):
     assert "assert client.ls_dir(" in attempt(wheel, "hadoop_paths.py", cwd=tmp_path).stdout
 
 
-def test_every_way_to_a_predictor_resizes(ours, tmp_path):
-    complete(ours, "predictor_routes.py", "save-old", env={"FLAGS_enable_pir_api": 0}, cwd=tmp_path)
-    complete(ours, "predictor_routes.py", "predict", cwd=tmp_path)
-
-
-def test_the_predictor_agrees_with_eager_mode(ours, tmp_path):
-    complete(ours, "predictor_operators.py", cwd=tmp_path)
-
-
-@pytest.mark.heavy
-@pytest.mark.parametrize("model", ["nearest 3-D", "pad", "concat then relu", "resize in a branch"])
-def test_the_wheels_predictor_fails(wheel, model, tmp_path):
-    result = attempt(wheel, "predictor_operators.py", model, cwd=tmp_path)
-    assert f"predicting {model}" in result.stdout
-    assert result.returncode != 0
-
-
 MKLML_SETTINGS = """
 import ctypes, os, paddle
 mklml = ctypes.CDLL(os.path.join(paddle.sysconfig.get_lib(), "libmklml_intel.so"))

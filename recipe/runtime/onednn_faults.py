@@ -1,0 +1,210 @@
+"""The operators that oneDNN's passes and kernels get wrong in Paddle 3.3.1.
+
+Each rule reads shapes and attributes, so that a model without the fault is left as it is.
+tests/installed/programs/predictor_agreement.py finds such faults.
+"""
+
+from collections.abc import Iterator
+
+from .program import Operator, Program, Value
+
+CONVOLUTIONS = {"conv2d", "depthwise_conv2d", "conv3d", "conv2d_transpose"}
+PRODUCTS = {"matmul", "fc"}
+RESIZES = {"nearest_interp", "bilinear_interp"}
+SIMPLE_ACTIVATIONS = {"relu", "relu6", "sigmoid", "tanh", "swish", "hardswish", "gelu"}
+CHANNELS_LAST = {"NLC", "NWC", "NHWC", "NDHWC"}
+# What a convolution and a matrix product can absorb of the operators that follow them.
+ABSORBED_BY_CONVOLUTIONS = {"add", "batch_norm"}
+ABSORBED_BY_PRODUCTS = {"add", "scale", "transpose", "reshape"}
+# From this threshold up, softplus and the straight line that replaces it agree in float32.
+HARMLESS_SOFTPLUS_THRESHOLD = 15
+
+
+def follows(value: Value, names: set[str], through: set[str]) -> bool:
+    """Whether the value comes from one of `names`, with only operators of `through` between."""
+    pending = [value]
+    while pending:
+        op = pending.pop().source
+        if op.name in names:
+            return True
+        if op.name in through:
+            # Passes merge only the operators whose results nothing else needs.
+            pending += [earlier for earlier in op.inputs[:2] if len(earlier.users) == 1]
+    return False
+
+
+def failing_passes(program: Program) -> Iterator[str]:
+    # It asks a fused convolution for an attribute that its pattern does not match.
+    yield "conv_concat_activation_onednn_fuse_pass"
+    # It lets Paddle's own kernels overwrite a result of oneDNN's that is still needed.
+    yield "inplace_pass"
+    # These two take leaky_relu's float64 slope for float32.
+    leaky = [op.inputs[0] for op in program.operators if op.name == "leaky_relu"]
+    if any(follows(x, CONVOLUTIONS, ABSORBED_BY_CONVOLUTIONS) for x in leaky):
+        yield "conv_activation_onednn_fuse_pass"
+    if any(follows(x, {"matmul"}, ABSORBED_BY_PRODUCTS) for x in leaky):
+        yield "matmul_activation_fuse_pass"
+
+
+def mixes_layouts(program: Program) -> bool:
+    """After one channels-last operator, Paddle's oneDNN code takes every tensor for such."""
+    if not any(op["data_format"] in CHANNELS_LAST for op in program.operators):
+        return False
+    return not all(
+        suits_channels_last(op)
+        for op in program.operators
+        if not op.is_constant and any(len(value.shape) > 2 for value in op.inputs)
+    )
+
+
+def suits_channels_last(op: Operator) -> bool:
+    """Whether the operator is one of those that a plain channels-last network is made of."""
+    x = op.inputs[0]
+    if op.name in ("conv2d", "depthwise_conv2d", "batch_norm", "pool2d"):
+        is_uneven = op["adaptive"] and op.inputs[1].numbers != [1, 1]
+        is_image = len(x.shape) == 4 and op["data_format"] == "NHWC"
+        return is_image and not is_uneven and not has_wrong_kernel(op)
+    if op.name in ("add", "multiply"):
+        return x.source.name != "data" and all(len(value.shape) == 4 for value in op.inputs)
+    if op.name == "flatten":
+        return x.shape[1:3] == [1, 1] and len(op.outputs[0].shape) == 2
+    return op.name in ("fetch", *SIMPLE_ACTIVATIONS) and x.source.name != "data"
+
+
+def has_wrong_kernel(op: Operator) -> bool:
+    """Whether oneDNN's kernel is wrong for these attributes."""
+    if not (op.inputs and op.inputs[0].is_float32):
+        return False
+    match op.name:
+        case "pad":
+            # It crashes, whatever the widths and the value.
+            return True
+        case "pool2d":
+            return not op["adaptive"] and has_wrong_last_window(op)
+        case "matmul":
+            # An outer product whose second factor is transposed comes out as garbage.
+            x, y = op.inputs
+            inner_size = x.shape[-2 if op["transpose_x"] else -1 :][0]
+            return inner_size == 1 and (op["transpose_y"] or y.source.name == "transpose")
+        case "prelu":
+            # These names of layouts are unknown to it.
+            return op["data_format"] in ("NC", "NCL")
+        case "softplus":
+            # It ignores the threshold.
+            return bool(op["threshold"] < HARMLESS_SOFTPLUS_THRESHOLD)
+        case "slice":
+            # A start before the beginning is not moved up, and a single element gets an axis.
+            starts = zip(op["axes"], op.inputs[1].numbers or [], strict=False)
+            is_early = any(start < -max(op.inputs[0].shape[axis], 1) for axis, start in starts)
+            return is_early or not op.outputs[0].shape
+    return False
+
+
+def has_wrong_last_window(pool: Operator) -> bool:
+    """For ceil_mode, oneDNN is given `stride - 1` more padding at the end of each axis."""
+    counts_padding = pool["pooling_type"] == "avg" and not pool["exclusive"]
+    is_lopsided = len(pool["paddings"]) > 2 or pool["padding_algorithm"] == "SAME"
+    if not pool["ceil_mode"]:
+        return counts_padding and is_lopsided
+    # It refuses padding that is as wide as the window.
+    axes = zip(pool.inputs[1].numbers or [], pool["strides"], pool["paddings"], strict=False)
+    is_too_wide = any(padding + stride > window for window, stride, padding in axes)
+    return counts_padding or is_lopsided or is_too_wide
+
+
+def is_wrongly_fused(op: Operator, index: int) -> bool:
+    """Whether a pass would merge the operator with the source of that input, and be wrong to."""
+    value = op.inputs[index]
+    source = value.source
+    if len(value.users) > 1:
+        return False
+    match op.name, source.name:
+        case "add", name if name in CONVOLUTIONS:
+            return index == 0 and is_false_bias(op.inputs[1], source)
+        case "batch_norm", "conv2d_transpose":
+            # The weights are scaled without regard to their groups.
+            return bool(source["groups"] > 1)
+        case "add", "matmul" | "scale" if follows(value, {"matmul"}, {"scale"}):
+            # The sum is given the product's shape.
+            return has_vector_factor(value) or enlarges(op.inputs[1 - index], value)
+        case "add", "reshape":
+            # The addend is aligned with the product as it was before the transpose.
+            before = source.inputs[0]
+            return before.source.name == "transpose" and follows(before, {"matmul"}, {"transpose"})
+        case "reshape", "transpose" if source["perm"] == [0, 2, 1, 3, 4]:
+            # This is taken for a shuffle of channels, even if it ends in another shape.
+            split, shape = source.inputs[0].source, op.outputs[0].shape
+            start = split.inputs[0].shape if split.name == "reshape" else []
+            return len(start) == len(shape) == 4 and start[1:] != shape[1:]
+        case "transpose", "matmul":
+            return has_vector_factor(value)
+        case "transpose", "squeeze":
+            # The merged kernel refuses an axis that is not of size 1, where squeeze ignores it.
+            axes = source.inputs[1].numbers or []
+            return len(source.inputs[0].shape) - len(value.shape) != len(axes)
+        case "transpose" | "combine", "reshape" | "unsqueeze":
+            # A transpose that has absorbed a change of shape still declares the old rank.
+            before = source.inputs[0]
+            return before.source.name == "transpose" and len(before.shape) != len(value.shape)
+    return False
+
+
+def is_false_bias(addend: Value, convolution: Operator) -> bool:
+    """Passes take a constant for a bias if it has one axis, or no long axis but the second."""
+    shape, result = addend.shape, convolution.outputs[0].shape
+    is_taken = len(shape) < 2 or shape == [1, result[1], *[1] * (len(shape) - 2)]
+    is_right = len(shape) == len(result) and convolution["data_format"] not in CHANNELS_LAST
+    return addend.source.is_constant and is_taken and not is_right
+
+
+def has_vector_factor(product: Value) -> bool:
+    """The merged kernels take both factors for matrices."""
+    while product.source.name == "scale":
+        product = product.source.inputs[0]
+    return any(len(factor.shape) == 1 for factor in product.source.inputs)
+
+
+def enlarges(other: Value, value: Value) -> bool:
+    """Whether broadcasting with `other` can give a larger shape. A dynamic size is -1."""
+    sizes = zip(reversed(value.shape), reversed(other.shape), strict=False)
+    can_grow = any(own in (1, -1) and size not in (1, own) for own, size in sizes)
+    return can_grow or len(other.shape) > len(value.shape)
+
+
+def values_in_private_layouts(program: Program) -> set[Value]:
+    """Convolutions order their results in memory as they like, and most operators keep that."""
+    found: set[Value] = set()
+    for op in program.operators:
+        keeps_layout = op.name not in ("reshape", "flatten", "transpose", *PRODUCTS)
+        # What enters or leaves a branch or a loop may come from a convolution too.
+        is_origin = op.name in (*CONVOLUTIONS, "if", "while", "arguments")
+        if is_origin or (keeps_layout and found.intersection(op.inputs)):
+            found.update(v for v in op.outputs if len(v.shape) > 3 or not v.is_tensor)
+    return found
+
+
+def read_by_product(value: Value) -> Value:
+    """What a matrix product reads once it has absorbed a scale, a reshape and a transpose."""
+    if value.source.name == "scale":
+        return read_by_product(value.source.inputs[0])
+    if value.source.name == "transpose" and value.source.inputs[0].source.name == "reshape":
+        return value.source.inputs[0].source.inputs[0]
+    return value
+
+
+def is_misread(op: Operator, value: Value, private: set[Value]) -> bool:
+    if op.name == "prelu" and value is op.inputs[0]:
+        # Its general kernel still sees the axes that an earlier operator has removed.
+        is_fresh = follows(value, CONVOLUTIONS, ABSORBED_BY_CONVOLUTIONS)
+        return len(value.shape) < 4 or (op["mode"] == "all" and not is_fresh)
+    # Matrix products read every input as if it had the ordinary order.
+    return op.name in PRODUCTS and read_by_product(value) in private
+
+
+def inputs_to_copy(program: Program) -> Iterator[tuple[Operator, int]]:
+    """A copy stands in the way of a fusion, and has the ordinary order in memory."""
+    private = values_in_private_layouts(program)
+    for op in program.operators:
+        for index, value in enumerate(op.inputs):
+            if value.is_float32 and (is_misread(op, value, private) or is_wrongly_fused(op, index)):
+                yield op, index

@@ -1,0 +1,63 @@
+"""Say of each model below whether the default predictor agrees with eager mode.
+
+There is one model for each kind of fault that the official wheel has with oneDNN.
+"""
+
+import paddle
+from predictor_agreement import Model, Worker, disagreement
+
+IMAGE, MATRIX = [2, 8, 8, 8], [3, 6]
+CONVOLUTION = "F.conv2d(x, w(8, 8, 1, 1))"
+WITH_BIAS = "F.conv2d(x, w(8, 8, 1, 1), w(8))"
+CHANNELS_LAST = "F.conv2d(x, w(8, 8, 3, 1), w(8), data_format='NHWC')"
+BATCH_NORM = "F.batch_norm(x, w(8), positive(8), w(8), w(8))"
+PRODUCT = "x @ w(2, 8, 8, 8)"
+MERGE_HEADS = "x.transpose([0, 2, 1, 3]).reshape([0, 0, 64])"
+
+FAULTS = {
+    "nearest": (IMAGE, "F.interpolate(x, scale_factor=1.5)"),
+    "bilinear": (IMAGE, "F.interpolate(x, [5, 13], mode='bilinear', align_corners=True)"),
+    "pad": (IMAGE, "F.pad(x, [0, 0, 1, 1, 1, 1, 2, 2], value=0.5)"),
+    "overhanging average": (IMAGE, "F.avg_pool2d(x, 3, 2, ceil_mode=True, exclusive=False)"),
+    "lopsided average": (IMAGE, "F.avg_pool2d(x, 3, 2, 'SAME', exclusive=False)"),
+    "lopsided overhang": ([1, 2, 6, 9], "F.avg_pool2d(x, 3, [1, 2], [1, 1, 0, 1], True)"),
+    "wide overhang": ([1, 4, 4, 4], "F.avg_pool2d(x, 2, [3, 2], [0, 1], ceil_mode=True)"),
+    "softplus threshold": (MATRIX, "F.softplus(x, threshold=1)"),
+    "early slice": (MATRIX, "x[:, -9:]"),
+    "single element": ([3], "x[-1]"),
+    "prelu layout": ([1, 1, 3], "F.prelu(x, w(1), data_format='NCL')"),
+    "prelu after a product": (MATRIX, "x @ w(6, 5)", "F.prelu(x, w(1))"),
+    "overwritten shortcut": (MATRIX, "F.relu(x)", "F.silu(x) + x"),
+    "leaky_relu after a convolution": (IMAGE, CONVOLUTION, "F.leaky_relu(x)"),
+    "leaky_relu after a product": (IMAGE, PRODUCT, "F.leaky_relu(x * 0.5)"),
+    "concatenated convolutions": (IMAGE, f"F.relu(paddle.concat([{WITH_BIAS}, {WITH_BIAS}], 1))"),
+    "false bias": (IMAGE, CONVOLUTION, "x + w(8)"),
+    "false bias of three axes": (IMAGE, CONVOLUTION, "x + w(1, 8, 1)"),
+    "false bias, transposed": (IMAGE, "F.conv2d_transpose(x, w(8, 8, 1, 1))", "x + w(8)"),
+    "false bias in 3-D": ([1, 4, 4, 4, 4], "F.conv3d(x, w(4, 4, 1, 1, 1))", "x + w(4)"),
+    "grouped batch_norm": (IMAGE, "F.conv2d_transpose(x, w(8, 4, 1, 1), groups=2)", BATCH_NORM),
+    "transpose to channels last": (IMAGE, "x.transpose([0, 2, 3, 1])", CHANNELS_LAST),
+    "reshape after channels last": (IMAGE, CHANNELS_LAST, "x.reshape([0, -1])"),
+    "product of a convolution": (IMAGE, WITH_BIAS, "F.linear(x, w(8, 5), w(5))"),
+    "product of a reshaped convolution": (
+        *(IMAGE, WITH_BIAS),
+        "x.reshape([0, 0, -1]).transpose([0, 2, 1]) @ w(2, 8, 5)",
+    ),
+    "outer product": ([16, 1], "paddle.matmul(x, w(5, 1), transpose_y=True)"),
+    "product with a vector": ([2, 3, 3], "x @ w(3)", "x + w(3)"),
+    "enlarged product": (MATRIX, "x @ w(6, 1)", "x + w(3, 4)"),
+    "sum of merged heads": (IMAGE, PRODUCT, MERGE_HEADS, "x + w(64)"),
+    "false shuffle": (
+        IMAGE,
+        "x.reshape([2, 2, 4, 4, 16]).transpose([0, 2, 1, 3, 4]).reshape([2, 8, 4, 16])",
+    ),
+    "idle squeeze": (IMAGE, "x.squeeze(1).transpose([0, 2, 1, 3])"),
+    "stale rank": (IMAGE, MERGE_HEADS, "x.transpose([0, 2, 1]).reshape([0, -1])"),
+}
+
+paddle.disable_signal_handler()
+worker = Worker()
+for name, (shape, *lines) in FAULTS.items():
+    fault = worker.call(disagreement, Model(shape, lines))
+    print(name, {"": "agrees", None: "is unjudged"}.get(fault, f"differs: {fault}"), sep=" => ")
+print("done")

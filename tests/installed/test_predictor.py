@@ -1,0 +1,51 @@
+"""The predictor against eager mode. recipe/tests/test_predictor.py has the tests for any CPU."""
+
+import re
+
+import pytest
+from running import complete
+
+OLD_FORMAT = {"FLAGS_enable_pir_api": 0}
+
+
+def test_every_way_to_a_predictor_resizes(ours, tmp_path):
+    complete(ours, "predictor_routes.py", "save-old", env=OLD_FORMAT, cwd=tmp_path)
+    complete(ours, "predictor_routes.py", "predict", cwd=tmp_path)
+
+
+def test_whole_networks_agree_and_keep_onednn(ours, tmp_path):
+    complete(ours, "predictor_networks.py", cwd=tmp_path)
+
+
+def verdicts(python, folder):
+    output = complete(python, "predictor_faults.py", cwd=folder)
+    return set(re.findall(r" => (agrees|differs|is unjudged)", output)), output
+
+
+def test_each_known_fault_is_cured(ours, tmp_path):
+    found, output = verdicts(ours, tmp_path)
+    assert found == {"agrees"}, output
+
+
+@pytest.mark.heavy
+def test_the_wheel_has_each_known_fault(wheel, tmp_path):
+    """Some need the layouts that oneDNN picks for AVX-512, so one in five may be missing."""
+    _, output = verdicts(wheel, tmp_path)
+    assert output.count("=> differs") >= 0.8 * output.count("=>") > 0, output
+
+
+@pytest.mark.parametrize(
+    ("first", "count", "env"),
+    [
+        pytest.param(0, 300, {}, id="300"),
+        pytest.param(300, 60, OLD_FORMAT, id="old format"),
+        pytest.param(
+            1000, 1000, {"ONEDNN_MAX_CPU_ISA": "AVX2"}, marks=pytest.mark.heavy, id="AVX2"
+        ),
+    ],
+)
+def test_generated_models_agree(ours, first, count, env, tmp_path):
+    output = complete(ours, "predictor_agreement.py", first, count, env=env, cwd=tmp_path)
+    agree, disagree = map(int, re.search(r"(\d+) agree, (\d+) disagree", output).groups())
+    assert disagree == 0, output
+    assert agree >= 0.85 * count, output
