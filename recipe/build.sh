@@ -81,11 +81,11 @@ if [[ -n "${CCACHE_CONFIGPATH:-}" ]]; then
   export CMAKE_CXX_COMPILER_LAUNCHER="${CMAKE_C_COMPILER_LAUNCHER}"
 fi
 
-cp -r "${RECIPE_DIR}/rvv" paddle/phi/kernels/funcs/
 modules="${SRC_DIR}/cmake/conda"
+early_modules=("${modules}"/{riscv,strip,environment_sleef,libphi}.cmake)
 options=(
   # The patches add CMake modules. These run before Paddle reads its options.
-  -DCMAKE_PROJECT_paddle_INCLUDE="${modules}/riscv.cmake;${modules}/strip.cmake;${modules}/vector_math.cmake;${modules}/libphi.cmake"
+  -DCMAKE_PROJECT_paddle_INCLUDE="$(IFS=';' && echo "${early_modules[*]}")"
   # The others take the place of Paddle's modules of the same names.
   -DCMAKE_MODULE_PATH="${modules}"
   -DENVIRONMENT_PREFIX="${PREFIX}"
@@ -105,7 +105,7 @@ options=(
   -DON_INFER=OFF
   # These follow the build machine's hardware unless told.
   -DWITH_GPU=OFF -DWITH_AVX=OFF -DAVX512F_FOUND=OFF -DWITH_MKL=OFF -DWITH_ONEDNN=OFF
-  # These need third parties that the recipe does not fetch. SLEEF comes from vector_math.cmake.
+  # These need third parties that the recipe does not fetch. Patch 0011 brings SLEEF back.
   -DWITH_XBYAK=OFF -DWITH_CRYPTO=OFF -DWITH_SLEEF=OFF -DWITH_DISTRIBUTE=OFF -DWITH_CINN=OFF
   -DWITH_TESTING=OFF -DWITH_CPP_TEST=OFF
   # strip.cmake and the launcher above take the place of these.

@@ -1,4 +1,4 @@
-# `scalar` builds without SLEEF and the RVV kernels.
+# `scalar` builds without SLEEF and the kernel library.
 paddle_math:
   - vector
 

@@ -27,10 +27,7 @@ source:
       - patches/0010-fix-sse-axpy-step.patch
       - patches/0011-use-environment-sleef.patch
       - patches/0012-declare-sleef-on-riscv64.patch
-      - patches/0013-rvv-activations.patch
-      - patches/0014-rvv-sin-cos.patch
-      - patches/0015-rvv-arithmetic.patch
-      - patches/0016-keep-libphi-dependencies.patch
+      - patches/0013-keep-libphi-dependencies.patch
 
   # These are the submodules that a CPU build reads, at the commits of the release.
   # Paddle's CMake builds each one itself. conda-forge's copies of those marked "replaceable"

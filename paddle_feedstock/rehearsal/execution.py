@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import RECIPE
 from ..system import Failure, run
 from .recipe_run import PROGRAMS, StandInBuild
 from .toolchain import CPUS, Toolchain
@@ -25,7 +24,7 @@ def build_program(
     libraries = ["-lblas", *(["-lsleef"] if "-DPADDLE_WITH_SLEEF" in flags else [])]
     # A library, as Paddle is. Its error paths stay unresolved: they are in Paddle's .cc files.
     library = program.with_suffix(".so")
-    options = [f"-I{RECIPE / 'paddle_recipe'}", "-shared", "-fPIC", f"-L{built.prefix / 'lib'}"]
+    options = ["-shared", "-fPIC", f"-L{built.prefix / 'lib'}"]
     links = ["-Wl,--as-needed,-z,lazy", *libraries]
     built.compile(*flags, *options, PROGRAMS / f"{name}.cc", "-o", library, *links)
     built.compile(library, "-o", program, "-Wl,--allow-shlib-undefined")

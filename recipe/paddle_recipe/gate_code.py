@@ -29,15 +29,14 @@ def early_compilations(project: cmake_api.Project) -> dict[Path, list[str]]:
     """Map each source to the command that compiles it."""
     touched = [patching.touched_files(patch) for patch in RECIPE.glob("patches/00*.patch")]
     headers = sorted({name for files in touched for name in files if name.endswith(".h")})
-    # probe.h comes first, since some of the patched headers do not compile alone.
-    includes = [f"-include{header}" for header in (PROBE.with_suffix(".h"), *headers)]
+    includes = [f"-include{header}" for header in headers]
     commands = {PROBE: [*compiler("CXX"), *project.core.arguments, *includes, "-O0"]}
     for name in ("phi_core", "paddle"):
         for group in project.targets[name].compilations:
             for source in group.sources:
                 # These C files use CPython's internals, which change with each Python.
                 follows_python = group.language == "C" and "/pybind/sot/" in source
-                if follows_python or source in GUARDED_SOURCES or "/rvv/" in source:
+                if follows_python or source in GUARDED_SOURCES:
                     commands[Path(source)] = [*compiler(group.language), *group.arguments]
     return commands
 

@@ -10,7 +10,7 @@ X86_ARGUMENT = re.compile(
     r"-m(32|64|mmx|sse.*|ssse3|avx.*|fma|f16c)|-m(arch|tune)=(nocona|haswell|core.*|x86-64.*)"
     r"|-DPADDLE_WITH_(AVX.*|SSE3|XBYAK|MKLML|DNNL)(=.*)?"
 )
-# A macro, and the library that phi_core must then link.
+# When one of these macros is defined, phi_core must link the library beside it.
 FEATURES = {
     "PADDLE_WITH_SLEEF": "sleef",
     "PADDLE_USE_REFERENCE_CBLAS": "cblas",
@@ -18,7 +18,6 @@ FEATURES = {
     "PADDLE_WITH_DNNL": "dnnl",
     "PADDLE_WITH_GLOO": "gloo",
 }
-VECTOR_SOURCE = "_rvv.cc"
 
 
 def defines(project: Project, macro: str) -> bool:
@@ -43,16 +42,12 @@ def check_features(project: Project) -> Iterator[str]:
     for macro, library in FEATURES.items():
         if defines(project, macro) and not linked(project, library):
             yield f"{macro} is defined, but phi_core does not link lib{library}"
-    sources = [s for c in project.targets["phi_core"].compilations for s in c.sources]
-    if defines(project, "PADDLE_WITH_RVV") and not any(s.endswith(VECTOR_SOURCE) for s in sources):
-        yield "PADDLE_WITH_RVV is defined, but phi_core does not hold the vector kernels"
 
 
 def commands(project: Project) -> Iterator[tuple[str, list[str]]]:
     for name, target in project.targets.items():
         for compilation in target.compilations:
-            ordinary = [s for s in compilation.sources if not s.endswith(VECTOR_SOURCE)]
-            yield (ordinary or compilation.sources)[0], compilation.arguments
+            yield compilation.sources[0], compilation.arguments
         yield f"the link of {name}", target.link_arguments
 
 
@@ -66,7 +61,7 @@ def check_architecture(project: Project, platform: str) -> Iterator[str]:
                     f"x86 argument {argument} reached a {platform} command", subject
                 )
         # On x86-64, upstream gives single files a -march of their own.
-        if platform == "linux-riscv64" and not subject.endswith(VECTOR_SOURCE):
+        if platform == "linux-riscv64":
             for option in ("-march=", "-mabi="):
                 values = sorted({argument for argument in arguments if argument.startswith(option)})
                 if len(values) > 1:

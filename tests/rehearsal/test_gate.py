@@ -9,7 +9,7 @@ target_compile_definitions(phi_core PRIVATE PADDLE_WITH_AVX PADDLE_WITH_GLOO)
 target_link_libraries(phi_core -lopenblas)
 target_include_directories(phi_core PRIVATE /a/-m64 /b/-march=rv32i /c/x-mavx)
 """
-FIRST_PROBED = "paddle/phi/kernels/cpu/elementwise.h"
+FIRST_PROBED = "paddle/common/enforce.h"
 FRAME_CODE = "paddle/fluid/pybind/sot/eval_frame.c"
 
 
@@ -106,17 +106,16 @@ def test_the_c_files_need_their_flags_and_are_compiled_early(attempt, flag, erro
     assert_fails(attempt.run("headers"), "error: eval_frame.c does not compile", error)
 
 
-@pytest.mark.heavy
 def test_a_template_that_fails_for_one_dtype_is_caught(attempt):
     # A syntax check, or an instantiation for float alone, would pass this.
-    body = "out.device(d) = x.pow(static_cast<T>(factor));"
-    fault = "static_assert(!std::is_same_v<T, int64_t>); "
-    replace_in(attempt.source / "paddle/phi/kernels/funcs/activation_functor.h", body, fault + body)
+    header = attempt.source / "paddle/phi/kernels/funcs/elementwise_functor.h"
+    call = "return Sleef_powd1_u10(a, b);"
+    replace_in(header, call, f"static_assert(!std::is_same_v<T, double>); {call}")
     assert_fails(attempt.run("headers"), "probe.cc does not compile", "static assertion failed")
 
 
 def test_a_kernel_signature_that_differs_stops_the_build_before_the_compile(attempt):
-    include_first(attempt, FIRST_PROBED, "later.pb.h")
+    include_first(attempt, "paddle/phi/backends/cpu/cpu_info.h", "later.pb.h")
     header = attempt.source / "paddle/phi/kernels/softmax_kernel.h"
     replace_in(header, "int axis,", "int axis, bool in_log_space,")
     result = attempt.run("kernels")
