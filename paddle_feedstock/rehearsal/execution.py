@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..system import Failure, run
+from ..messages import Failure
+from ..processes import run
 from .recipe_run import PROGRAMS, StandInBuild
 from .toolchain import CPUS, Toolchain
 
-# OpenBLAS 0.3.34 is wrong above 256 bits. docs/riscv64.md gives users this same cure.
+# OpenBLAS 0.3.34 gives wrong results on vectors wider than 256 bits. While it does, the check
+# tries the cure that docs/riscv64.md gives to users.
 WIDE_CPU, WIDE_CPU_CURE = "VLEN 512", {"OPENBLAS_CORETYPE": "riscv64_generic"}
 
 
@@ -22,7 +24,8 @@ def build_program(
     program = output or built.plan.work / name
     # Debian's libblas holds CBLAS too.
     libraries = ["-lblas", *(["-lsleef"] if "-DPADDLE_WITH_SLEEF" in flags else [])]
-    # A library, as Paddle is. Its error paths stay unresolved: they are in Paddle's .cc files.
+    # The code goes in a library, where calls into Paddle's absent .cc files may stay unresolved.
+    # Only error paths make such calls.
     library = program.with_suffix(".so")
     options = ["-shared", "-fPIC", f"-L{built.prefix / 'lib'}"]
     links = ["-Wl,--as-needed,-z,lazy", *libraries]

@@ -6,7 +6,9 @@ from pathlib import Path
 from paddle_recipe import patching
 
 from .. import RECIPE, official
-from ..system import Failure, emptied, on_all_cores
+from ..messages import Failure
+from ..processes import on_all_cores
+from ..storage import emptied
 from .recipe_run import StandInBuild
 from .toolchain import Toolchain
 
@@ -73,7 +75,7 @@ def check_all(built: StandInBuild, toolchain: Toolchain) -> str:
 
 
 def check_alone(built: StandInBuild, toolchain: Toolchain) -> str:
-    """Groups hide a missing include. So does build.sh's -include, which custom ops do not get."""
+    """Compile each header as a custom op would. In a group, a missing include goes unnoticed."""
     patched = {name for p in RECIPE.glob("patches/0006-*") for name in patching.touched_files(p)}
     base = [header for header in cpu_headers(built) if header.startswith(BASE)]
     units = [[header] for header in sorted({*base, *patched, *ENTRY_POINTS})]

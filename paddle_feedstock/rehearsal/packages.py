@@ -12,7 +12,8 @@ from pathlib import Path
 from paddle_recipe import platforms
 
 from .. import channel, debian, tools
-from ..system import once, run, sha256
+from ..processes import run
+from ..storage import once, sha256
 from .archives import Builder, patchelf, put
 from .toolchain import TRIPLET, Toolchain, write_launcher
 
@@ -55,7 +56,11 @@ def add_compilers(builder: Builder, toolchain: Toolchain) -> None:
         for name in ("gcc", "g++", "ar", "ranlib", "nm", "strip"):
             write_launcher(root / "bin" / f"{HOST}-{name}", *toolchain.command(name))
     with builder.package(
-        "gxx_linux-riscv64", "15.0", for_build=True, exports={"strong": ["libstdcxx"]}
+        "gxx_linux-riscv64",
+        "15.0",
+        for_build=True,
+        depends=["gcc_linux-riscv64"],
+        exports={"strong": ["libstdcxx"]},
     ):
         pass
 
@@ -135,13 +140,15 @@ def add_riscv64(builder: Builder, toolchain: Toolchain) -> None:
     add_python(builder, toolchain)
     add_python_packages(builder)
     add_libraries(builder, toolchain.sysroot / "usr", TRIPLET)
-    for name, version, library in (
+    for name, version, *libraries in (
         ("libopenblas", "0.3.34", "openblas-pthread/libopenblas.so.0"),
-        ("libgcc", "15.0", "libgcc_s.so.1"),
+        ("libgcc", "15.0", "libgcc_s.so.1", "libgomp.so.1"),
+        ("libgfortran5", "15.0", "libgfortran.so.5"),
         ("libstdcxx", "15.0", "libstdc++.so.6"),
     ):
         with builder.package(name, version) as root:
-            put(root, f"lib/{Path(library).name}", toolchain.libraries / library)
+            for library in libraries:
+                put(root, f"lib/{Path(library).name}", toolchain.libraries / library)
     # Only the vendored protobuf reads it, and the stand-in tree has none.
     with builder.package("zlib", "1"):
         pass

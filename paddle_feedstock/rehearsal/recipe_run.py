@@ -1,5 +1,6 @@
 """rattler-build runs the recipe on the stand-in sources, and the package is then used."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,10 +9,12 @@ from pathlib import Path
 
 from paddle_recipe import cmake_api, platforms
 
-from .. import build, channel, configs, emulation, preflight, tools
+from .. import channel, configs, emulation, preflight, runner, tools, workspace
+from ..messages import Failure
 from ..plan import STATE, Plan
+from ..processes import Command, run
 from ..report import Report
-from ..system import Command, Failure, emptied, locked, run
+from ..storage import emptied
 from . import packages, tree
 from .toolchain import Toolchain
 
@@ -80,14 +83,16 @@ def run_recipe(plan: Plan, toolchain: Toolchain) -> Iterator[StandInBuild]:
     if problems := preflight.check_path(plan) + preflight.check_emulation(plan):
         raise Failure("\n".join(problems))
     report = Report(plan)
-    with locked(build.work_lock(plan)) as lock:
-        emptied(plan.work)
-        # The package tests need Paddle. use_package takes their place.
+    with workspace.claimed(plan) as lock:
+        # The package's tests need Paddle, so use_package takes their place.
         options = ("--test=skip", "--keep-build")
         try:
-            build.make_package(plan, lock, report, *options)
+            runner.make_package(plan, lock, report, *options)
         except Failure as error:
             raise Failure(f"{error}\nLog: {report.log}") from None
+        finally:
+            # The stand-in's wheel is not worth keeping.
+            shutil.rmtree(report.kept, ignore_errors=True)
         yield StandInBuild(plan)
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from paddle_recipe import elf
 
 from .. import debian
-from ..system import once
+from ..storage import once
 
 TRIPLET = "riscv64-linux-gnu"
-# Only sid has GCC 15, Python 3.14 and a right vector OpenBLAS. Its Eigen 5 is too new for Paddle.
+# Only Debian sid has GCC 15, Python 3.14 and an OpenBLAS whose vector GEMV is right.
+# Its Eigen 5 is too new for Paddle, so the headers come from trixie.
 COMPILER = ["g++-15-riscv64-linux-gnu"]
 TARGET = [
     *("python3.14", "libpython3.14-dev", "python3-numpy", "libopenblas0-pthread", "liblapack3"),
@@ -57,7 +58,7 @@ class Toolchain:
         program = self.root / "compiler/usr/bin" / f"{TRIPLET}-{name}"
         if name not in ("gcc", "g++"):
             return [program]
-        # A sysroot with only the C library, so that the rest must come from the environment.
+        # This sysroot has only the C library, so the rest must come from the conda environment.
         return [f"{program}-15", f"--sysroot={self.root / 'compiler'}"]
 
     def emulator(self, cpu: str, blas: str = "openblas", **env: str) -> list[str | Path]:

@@ -11,7 +11,7 @@ from paddle_recipe import elf, patching
 
 from .. import RECIPE, configs, official, sources
 from ..plan import Plan
-from ..system import cache, once, sha256
+from ..storage import cache, once, sha256
 from .toolchain import Toolchain
 
 STAND_IN = Path(__file__).parent / "standin"

@@ -13,7 +13,6 @@ ENDS = {
     "gate": "gate: configuration: ",
     "headers": "gate: headers: ",
     "kernels": "gate: kernels: ",
-    "compile": "==> install",
 }
 
 
@@ -21,7 +20,7 @@ class Attempt:
     def __init__(self, built, folder):
         self.built = built
         self.source, self.recipe = folder / "work", folder / "recipe"
-        leftovers = shutil.ignore_patterns("build", "dist", "shims", "patched.h", ".cache")
+        leftovers = shutil.ignore_patterns("build", "dist", "shims", "tmp", "patched.h", ".cache")
         shutil.copytree(built.source, self.source, ignore=leftovers)
         shutil.copytree(RECIPE, self.recipe)
 

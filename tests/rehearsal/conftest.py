@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from attempt import Attempt
+from stand_in_feedstock import StandInFeedstock
 
 from paddle_feedstock.rehearsal import CHECKS, recipe_run
 from paddle_feedstock.rehearsal import toolchain as toolchains
@@ -42,3 +43,8 @@ def riscv(built):
 @pytest.fixture
 def attempt(riscv, tmp_path):
     return Attempt(riscv, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def stand_in(tmp_path_factory, toolchain):
+    return StandInFeedstock(tmp_path_factory.mktemp("stand-in"), toolchain)

@@ -19,7 +19,7 @@ def test_every_fault_in_the_commands_is_named_at_once(attempt, switch):
     result = attempt.run("gate", PADDLE_GATE=switch)
     level, status = ("error", 1) if switch == "stop" else ("warning", 0)
     faults = [
-        "x86 argument -mavx2 reached a linux-riscv64 command, first in paddle/stand_in/generator.cc",
+        "x86 argument -mavx2 reached a linux-riscv64 command, first in paddle/stand_in/generator",
         "x86 argument -DPADDLE_WITH_AVX",
         "conflicting -march=rv64gcv and -march=rv64imafdc",
         "conflicting -mabi=lp64 and -mabi=lp64d",

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from paddle_feedstock import channel, official, preflight
-from paddle_feedstock.system import Failure
+from paddle_feedstock.messages import Failure
 from support import assert_fails, assert_succeeds, feedstock, replace_in
 
 

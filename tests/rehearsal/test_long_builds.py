@@ -8,19 +8,15 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from stand_in_feedstock import StandInFeedstock, cache_counts
+from stand_in_feedstock import cache_counts, last_log
 
 from paddle_feedstock import tools
 from paddle_feedstock.rehearsal import recipe_run
-from support import assert_fails, assert_succeeds, last_report, replace_in, started, wait_for
+from support import assert_fails, assert_succeeds, last_report, started, wait_for
 
-# The stand-in's 40 fillers, linalg.cc, generator.cc and module.cc.
-OBJECTS = 43
-
-
-@pytest.fixture(scope="module")
-def stand_in(tmp_path_factory, toolchain):
-    return StandInFeedstock(tmp_path_factory.mktemp("stand-in"), toolchain)
+# The stand-in's fillers, and the six sources beside them.
+OBJECTS = 24 + 6
+COMPILE = 'echo "==> compile"'
 
 
 def wait_until(process, condition):
@@ -60,7 +56,7 @@ def interrupt(stand_in, output, number, *arguments, **env):
     with stand_in.start(output, *arguments, MAX_JOBS=1, **env) as process:
         wait_for(process, "] compile")
         before = finished_objects(output)
-        wait_until(process, lambda: finished_objects(output) >= before + 15)
+        wait_until(process, lambda: finished_objects(output) >= before + 8)
         process.send_signal(number)
         assert process.wait() != 0
         assert "Traceback" not in process.stdout.read()
@@ -68,6 +64,32 @@ def interrupt(stand_in, output, number, *arguments, **env):
     return finished_objects(output)
 
 
+def test_neither_a_compile_error_nor_a_failed_test_loses_any_work(stand_in, riscv, tmp_path):
+    # As on a riscv64 board, ccache comes from outside the build's environment.
+    env = {"PADDLE_CCACHE": riscv.compiler.with_name("ccache"), "MAX_JOBS": 1}
+    errors = "echo '#error planted' | tee -a build/paddle/filler{0,15}.cc"
+    with stand_in.edited("build.sh", COMPILE, f"{errors}\n{COMPILE}"):
+        result = stand_in.build(tmp_path, "linux_riscv64", "--scalar", **env)
+    assert_fails(result, "Files that did not compile (2)", "filler0.cc", "filler15.cc")
+    assert "│ ccache " not in last_log(tmp_path)
+    assert "SLEEF" not in last_report(tmp_path)
+
+    with stand_in.edited("tests/use_stand_in.py", "\nmain()", "\nsys.exit('planted')"):
+        result = stand_in.build(tmp_path, "linux_riscv64", "--scalar", **env)
+    # The first run compiled all of phi_core's other files, and common's.
+    assert cache_counts(tmp_path)[0] >= 24
+    (wheel,), (package,) = tmp_path.glob("kept/*/*.whl"), tmp_path.glob("kept/*/*.conda")
+    assert_fails(result, "the test stage failed", wheel, package)
+    assert not list(tmp_path.glob("linux-riscv64/*.conda"))
+
+    assert_succeeds(stand_in.go_on(result), "CONDA_SUBDIR=linux-riscv64 conda install")
+    assert "0006-include-cstdint.patch is in the wheel already" in last_log(tmp_path)
+    assert "QR and SVD on riscv64" in last_log(tmp_path)
+    assert list(tmp_path.glob("linux-riscv64/paddlepaddle-*-scalar_kept_*_1.conda"))
+    assert wheel.exists()
+
+
+@pytest.mark.heavy
 def test_a_riscv64_build_resumes_after_a_kill_and_feeds_another_machine(stand_in, tmp_path):
     # Of one length, since rattler-build pads the environment's name to fit the path.
     first, second = tmp_path / "first", tmp_path / "other"
@@ -79,7 +101,7 @@ def test_a_riscv64_build_resumes_after_a_kill_and_feeds_another_machine(stand_in
         hits, _, misses = cache_counts(first)
         assert hits >= 0.95 * finished
         assert misses > 0, "the killed build ran on"
-        assert "QR and SVD on riscv64" in max(first.glob("logs/*.log")).read_text()
+        assert "QR and SVD on riscv64" in last_log(first)
         assert len(list(first.glob("linux-riscv64/paddlepaddle-*-vector_*.conda"))) == 1
 
         assert_succeeds(stand_in.build(second, "linux_riscv64", **storage))
@@ -89,17 +111,15 @@ def test_a_riscv64_build_resumes_after_a_kill_and_feeds_another_machine(stand_in
 
 
 @pytest.mark.heavy
-def test_a_build_resumes_after_ctrl_c_a_failure_and_for_another_python(stand_in, tmp_path):
+def test_a_build_resumes_after_ctrl_c_a_failed_audit_and_for_another_python(stand_in, tmp_path):
     finished = interrupt(stand_in, tmp_path, signal.SIGINT, "linux_64")
-    script = stand_in.root / "recipe/build.sh"
-    replace_in(script, "dist/paddlepaddle-*.whl", "dist/absent.whl")
-    try:
-        assert_fails(stand_in.build(tmp_path, "linux_64"), "the install stage failed")
-    finally:
-        replace_in(script, "dist/absent.whl", "dist/paddlepaddle-*.whl")
+    with stand_in.edited("paddle_recipe/install.py", "    set_rpaths(site, prefix)\n", ""):
+        failure = stand_in.build(tmp_path, "linux_64")
+    assert_fails(failure, "the audit stage failed", "The compiled wheel is kept")
     hits, _, misses = cache_counts(tmp_path)
     assert hits >= 0.95 * finished
     assert misses > 0
+    assert_succeeds(stand_in.go_on(failure), "vector_kept_py313")
 
     assert_succeeds(stand_in.build(tmp_path, "linux_64"))
     assert cache_counts(tmp_path)[0] >= 0.95 * (hits + misses)
@@ -108,13 +128,14 @@ def test_a_build_resumes_after_ctrl_c_a_failure_and_for_another_python(stand_in,
 
     assert_succeeds(stand_in.build(tmp_path, "linux_64", "--python", "3.12"))
     other_hits, _, other_misses = cache_counts(tmp_path)
-    assert other_hits >= 0.95 * (hits + misses - 1)
-    # module.cc includes Python.h.
+    assert other_hits >= 0.8 * (hits + misses)
+    # A few files include Python.h.
     assert other_misses >= 1
 
 
+@pytest.mark.heavy
 def test_a_scalar_build_uses_a_distcc_worker_and_outlives_it(stand_in, toolchain, tmp_path):
-    assert shutil.which("distccd"), "install distcc, as .ci/run does"
+    assert shutil.which("distccd"), "install distcc"
     # The worker has its own compiler, in another folder than the build's.
     channels = recipe_run.make_plan("linux_riscv64", tmp_path, toolchain).channels
     prefix = tools.create_environment(tmp_path / "worker", ["gcc_linux-riscv64"], channels)
@@ -135,6 +156,5 @@ def test_a_scalar_build_uses_a_distcc_worker_and_outlives_it(stand_in, toolchain
         os.killpg(worker.pid, signal.SIGKILL)
         printed = build.communicate()[0]
         assert build.returncode == 0, printed
-    assert "running locally instead" in max(output.glob("logs/*.log")).read_text()
+    assert "running locally instead" in last_log(output)
     assert list(output.glob("linux-riscv64/paddlepaddle-*-scalar_*.conda"))
-    assert "SLEEF" not in last_report(output) and "RVV" not in last_report(output)

@@ -1,0 +1,26 @@
+"""What would go to conda-forge is recipe/ without the wheel route, and it needs no driver."""
+
+import shutil
+
+from paddle_feedstock import FEEDSTOCK, RECIPE, configs, smithy, tools
+from paddle_feedstock.rehearsal import tree
+from support import assert_succeeds, replace_in, run
+
+
+def test_the_recipe_alone_lints_and_builds_with_stock_rattler_build(toolchain, tmp_path):
+    left_out = shutil.ignore_patterns("from-wheel.yaml", "repack", "__pycache__")
+    recipe = shutil.copytree(RECIPE, tmp_path / "recipe", ignore=left_out)
+    shutil.copy(FEEDSTOCK / "conda-forge.yml", tmp_path)
+    assert "is in fine form" in smithy.conda_smithy("lint", "recipe", cwd=tmp_path)
+
+    tarballs = tree.tarballs(toolchain)
+    tree.replace_hashes(recipe, tarballs)
+    replace_in(recipe / "recipe.yaml", "url: https://", f"url: {tarballs.as_uri()}/")
+    result = run(
+        *(tools.program("build", "rattler-build"), "build", "--recipe", recipe),
+        *("--variant-config", configs.find("linux_64").file, "--output-dir", tmp_path / "output"),
+        # The package's tests need Paddle, and the rehearsal has built the vector variant.
+        *("--test=skip", "--variant", "paddle_math=scalar", "--package-format", "conda:1"),
+    )
+    assert_succeeds(result, "gate: configuration: passed", "audit: passed")
+    assert list(tmp_path.glob("output/linux-64/paddlepaddle-*-scalar_py313*_1.conda"))
