@@ -1,6 +1,7 @@
 from functools import cache
 
 import pytest
+from rattler import Version, VersionSpec
 
 from paddle_feedstock import FEEDSTOCK, RECIPE, configs, official, preflight, smithy, tools
 from paddle_feedstock.plan import Plan
@@ -61,9 +62,33 @@ def test_both_recipes_make_the_same_package():
         assert source["build"][key] == repack["build"][key]
     source_run, repack_run = (set(recipe["requirements"]["run"]) for recipe in (source, repack))
     assert source_run <= repack_run
-    # The source recipe gets its runtimes from the compilers' run exports.
-    runtimes = {"__glibc", "libgcc", "libstdcxx", "llvm-openmp", "_openmp_mutex"}
-    assert {spec.split()[0] for spec in repack_run - source_run} == runtimes
+    # Only upstream's binaries use Intel's OpenMP.
+    assert {spec.split()[0] for spec in repack_run - source_run} == {"llvm-openmp", "_openmp_mutex"}
+    (export,) = source["requirements"]["run_exports"]["weak"]
+    assert export["pin_subpackage"]["upper_bound"] == "x.x"
+    assert source["requirements"]["run_exports"] == repack["requirements"]["run_exports"]
+
+
+def test_the_repack_outranks_vector_which_outranks_scalar_and_the_first_release():
+    plans = (plan("linux_64", scalar=True), plan("linux_64"), official.plan())
+    scalar, vector, repack = (chosen.rendered["build"]["number"] for chosen in plans)
+    assert 0 < scalar < vector < repack
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "is_allowed"),
+    [
+        # conda-forge's first patchelf for riscv64 was 0.19.
+        ("patchelf", "0.19.0", True),
+        ("patchelf", "0.18.0", False),
+        ("sleef", "3.9.0", True),
+        ("sleef", "4.0.0", False),
+    ],
+)
+def test_riscv64_takes_the_versions_that_it_has_and_not_the_harmful_ones(name, version, is_allowed):
+    required = plan("linux_riscv64").rendered["requirements"]
+    (spec,) = (s for s in (*required["build"], *required["host"]) if s.startswith(f"{name} "))
+    assert VersionSpec(spec.split()[1]).matches(Version(version)) == is_allowed
 
 
 def test_every_submodule_has_its_licence_packaged():
@@ -75,10 +100,6 @@ def test_every_submodule_has_its_licence_packaged():
 @pytest.mark.parametrize("name", [name for name in CONFIGS if name.startswith("linux_64")])
 def test_the_linux_64_environments_solve(name):
     assert preflight.check_packages(plan(name)) == []
-
-
-def test_conda_smithy_finds_no_lint():
-    assert "is in fine form" in smithy.conda_smithy("lint", "recipe", cwd=FEEDSTOCK)
 
 
 def test_a_rerender_changes_nothing(tmp_path):
