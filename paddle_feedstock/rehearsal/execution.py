@@ -13,11 +13,6 @@ from .toolchain import CPUS, Toolchain
 WIDE_CPU, WIDE_CPU_CURE = "VLEN 512", {"OPENBLAS_CORETYPE": "riscv64_generic"}
 
 
-def vector_objects(built: StandInBuild) -> list[Path]:
-    """The dispatcher and the kernels, as the recipe compiled them into phi_core."""
-    return sorted(built.source.glob("build/paddle/CMakeFiles/phi_core.dir/**/rvv/*.o"))
-
-
 def build_program(
     built: StandInBuild, name: str, flags: Sequence[str | Path], output: Path | None = None
 ) -> Path:
