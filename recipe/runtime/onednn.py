@@ -45,7 +45,7 @@ def repair(config: Any, text: bytes, core: ModuleType) -> bytes:
     elif is_json(text):
         return program.text() if rewrite(program) else text
     else:
-        restrict_for_old_format(config, program)
+        restrict_for_old_format(config, program, core.ProgramDesc(text))
     return text
 
 
@@ -66,15 +66,21 @@ def rewrite(program: Program) -> bool:
     return bool(resizes or copies or wrong_kernels)
 
 
-def restrict_for_old_format(config: Any, program: Program) -> None:
+def restrict_for_old_format(config: Any, program: Program, old_program: Any) -> None:
     """A .pdmodel is not rewritten: its parameters' file may hold more than its translation uses."""
-    wrong_kernels = {op.name for op in program.operators if faults.has_wrong_kernel(op)}
-    # These fail only once they are translated.
-    untranslatable = {op.name for op in program.operators} & {"pad", *faults.RESIZES}
-    if any(faults.inputs_to_copy(program)) or wrong_kernels - untranslatable:
+    wrong = {op.name for op in program.operators if faults.has_wrong_kernel(op)}
+    if any(faults.inputs_to_copy(program)):
         config.disable_onednn()
-    elif untranslatable and config.new_ir_enabled():
-        config.delete_pass("onednn_placement_pass")
+    elif config.new_ir_enabled():
+        if wrong - {"pad"}:
+            config.disable_onednn()
+        elif wrong or any(op.name in faults.RESIZES for op in program.operators):
+            config.delete_pass("onednn_placement_pass")
+    elif wrong := wrong | {op.name for op in program.operators if faults.is_wrong_in_old_ir(op)}:
+        # The old passes take a list of the operators that oneDNN may run.
+        blocks = map(old_program.block, range(old_program.num_blocks()))
+        names = {block.op(index).type() for block in blocks for index in range(block.op_size())}
+        config.set_onednn_op({name for name in names if name.removesuffix("_v2") not in wrong})
 
 
 def as_json(protobuf: bytes, core: ModuleType) -> bytes:

@@ -100,6 +100,18 @@ def has_wrong_kernel(op: Operator) -> bool:
     return False
 
 
+def is_wrong_in_old_ir(op: Operator) -> bool:
+    """Further faults of a .pdmodel that runs without being translated."""
+    if op.name == "pool2d":
+        # oneDNN's windows all have one size, and only static shapes are checked for that.
+        return bool(op["adaptive"]) and op.inputs[1].numbers != [1, 1]
+    # oneDNN always resizes about the centres of the pixels.
+    if op.name == "nearest_interp":
+        is_whole = op["scale"] and all(factor % 1 == 0 for factor in op["scale"])
+        return bool(op["align_corners"] or not is_whole)
+    return op.name == "bilinear_interp" and bool(op["align_corners"] or op["align_mode"])
+
+
 def has_wrong_last_window(pool: Operator) -> bool:
     """For ceil_mode, oneDNN is given `stride - 1` more padding at the end of each axis."""
     counts_padding = pool["pooling_type"] == "avg" and not pool["exclusive"]
@@ -171,15 +183,21 @@ def enlarges(other: Value, value: Value) -> bool:
     return can_grow or len(other.shape) > len(value.shape)
 
 
-def values_in_private_layouts(program: Program) -> set[Value]:
-    """Convolutions order their results in memory as they like, and most operators keep that."""
-    found: set[Value] = set()
+def layout_origins(program: Program) -> dict[Value, set[Operator]]:
+    """Convolutions order their results in memory as they like, and most operators keep that.
+
+    Each value that may have such an order is mapped to the operators that may have chosen it.
+    """
+    found: dict[Value, set[Operator]] = {}
     for op in program.operators:
-        keeps_layout = op.name not in ("reshape", "flatten", "transpose", *PRODUCTS)
         # What enters or leaves a branch or a loop may come from a convolution too.
-        is_origin = op.name in (*CONVOLUTIONS, "if", "while", "arguments")
-        if is_origin or (keeps_layout and found.intersection(op.inputs)):
-            found.update(v for v in op.outputs if len(v.shape) > 3 or not v.is_tensor)
+        if op.name in (*CONVOLUTIONS, "if", "while", "arguments"):
+            origins = {op}
+        elif op.name in ("reshape", "flatten", "transpose", *PRODUCTS):
+            continue
+        else:
+            origins = {origin for value in op.inputs for origin in found.get(value, ())}
+        found.update({v: origins for v in op.outputs if len(v.shape) > 3 or not v.is_tensor})
     return found
 
 
@@ -192,19 +210,29 @@ def read_by_product(value: Value) -> Value:
     return value
 
 
-def is_misread(op: Operator, value: Value, private: set[Value]) -> bool:
+def is_misread(op: Operator, value: Value, origins: dict[Value, set[Operator]]) -> bool:
     if op.name == "prelu" and value is op.inputs[0]:
         # Its general kernel still sees the axes that an earlier operator has removed.
         is_fresh = follows(value, CONVOLUTIONS, ABSORBED_BY_CONVOLUTIONS)
         return len(value.shape) < 4 or (op["mode"] == "all" and not is_fresh)
+    if op.name == "add" and len(value.shape) == 5 and origins.get(value):
+        # A shortcut for an addend that lacks only the depth assumes the ordinary order.
+        addend = op.inputs[1].shape
+        return value is op.inputs[0] and addend[-3:-2] == [1] and addend[-2:] != [1, 1]
+    if op.name in ("slice", "split", "split_with_num"):
+        # They cannot cut through the blocks of channels that a grouped convolution may choose.
+        return any(
+            origin.name in ("conv2d", "conv3d") and origin["groups"] > 1
+            for origin in origins.get(value, ())
+        )
     # Matrix products read every input as if it had the ordinary order.
-    return op.name in PRODUCTS and read_by_product(value) in private
+    return op.name in PRODUCTS and bool(origins.get(read_by_product(value)))
 
 
 def inputs_to_copy(program: Program) -> Iterator[tuple[Operator, int]]:
     """A copy stands in the way of a fusion, and has the ordinary order in memory."""
-    private = values_in_private_layouts(program)
+    origins = layout_origins(program)
     for op in program.operators:
         for index, value in enumerate(op.inputs):
-            if value.is_float32 and (is_misread(op, value, private) or is_wrongly_fused(op, index)):
+            if value.is_float32 and (is_misread(op, value, origins) or is_wrongly_fused(op, index)):
                 yield op, index

@@ -48,4 +48,5 @@ def test_generated_models_agree(ours, first, count, env, tmp_path):
     output = complete(ours, "predictor_agreement.py", first, count, env=env, cwd=tmp_path)
     agree, disagree = map(int, re.search(r"(\d+) agree, (\d+) disagree", output).groups())
     assert disagree == 0, output
-    assert agree >= 0.85 * count, output
+    # Paddle 3.3 can no longer save many operators in the old format.
+    assert agree >= (0.4 if env == OLD_FORMAT else 0.9) * count, output

@@ -70,7 +70,7 @@ class Model:
                 x = paddle.static.data("x", shape)
                 outputs = self.compute(x, parameter)
                 # A model without parameters would have no file for them.
-                outputs.append(parameter(np.ones(1, "float32")).sin())
+                outputs.append(parameter(np.ones(1, "float32")) * 2)
                 paddle.static.save_inference_model(name, [x], outputs, paddle.static.Executor())
         finally:
             paddle.disable_static()

@@ -43,6 +43,12 @@ FAULTS = {
         *(IMAGE, WITH_BIAS),
         "x.reshape([0, 0, -1]).transpose([0, 2, 1]) @ w(2, 8, 5)",
     ),
+    "slice of groups": (IMAGE, "F.conv2d(x, w(8, 4, 3, 3), groups=2)", "x[:, 1:]"),
+    "addend without depth": (
+        [1, 4, 4, 4, 4],
+        "F.conv3d(x, w(4, 1, 1, 1, 1), groups=4)",
+        "x + w(1, 4, 1, 4, 4)",
+    ),
     "outer product": ([16, 1], "paddle.matmul(x, w(5, 1), transpose_y=True)"),
     "product with a vector": ([2, 3, 3], "x @ w(3)", "x + w(3)"),
     "enlarged product": (MATRIX, "x @ w(6, 1)", "x + w(3, 4)"),

@@ -75,9 +75,11 @@ class Draw(random.Random):
         groups = self.one(1, 1, 1, 2, channels)
         out = self.one(channels, channels, groups, groups * 4)
         kernel = self.one([1] * axes, [3] * axes, self.choices([1, 2, 3], k=axes))
+        # oneDNN can crash on dilating a window of one element over a single element.
+        dilation = 1 if 1 in self.shape[1:] else self.each(axes, 1, 1, 1, 2)
         options = (
             f"{self.one(None, f'w({out})')}, stride={self.each(axes, 1, 1, 2)}, groups={groups}, "
-            f"padding={self.padding(axes)!r}, dilation={self.each(axes, 1, 1, 1, 2)}, "
+            f"padding={self.padding(axes)!r}, dilation={dilation}, "
             f"data_format={layout!r}"
         )
         if self.random() < 0.75:
