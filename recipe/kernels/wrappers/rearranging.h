@@ -14,9 +14,10 @@ inline bool Transpose(const CPUContext& context, const DenseTensor& x,
   if (!data || data.in == data.out) return false;
   const auto walk = Transposition(x.dims().Get(), order.data(), rank);
   if (!walk) return false;
-  // On a stack of tiny matrices, Paddle's own loop is faster.
+  // Paddle's own loop is faster on a stack of tiny matrices, and on a few long rows to gather.
   const int last = walk->rank - 1;
   if (last > 1 && walk->size[last - 1] * walk->size[last] < 32) return false;
+  if (last > 0 && walk->size[last - 1] < 8 && walk->x_step[last] > 2) return false;
   loops->gather(data.in, data.out, *walk);
   return true;
 }
