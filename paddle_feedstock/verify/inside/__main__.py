@@ -10,6 +10,7 @@ import resource
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -17,7 +18,7 @@ from typing import NoReturn
 RESULTS = os.fdopen(os.dup(1), "w")
 os.dup2(2, 1)
 
-from . import confinement, observing, randomness  # noqa: E402
+from . import confinement, observing, randomness, warming  # noqa: E402
 
 
 def run_and_exit(folder: Path, timeout: float) -> NoReturn:
@@ -44,6 +45,9 @@ def run_and_exit(folder: Path, timeout: float) -> NoReturn:
 
 def main(timeout: float) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # If this fails, so will the examples, and they are the ones to report it.
+    with suppress(Exception):
+        warming.warm_up()
     # Otherwise the collector of each child would touch, and so copy, all of Paddle's objects.
     gc.freeze()
     waiting = sorted((file.parent for file in Path.cwd().glob("*/example.py")), reverse=True)

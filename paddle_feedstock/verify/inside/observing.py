@@ -18,6 +18,8 @@ NUMBERS: tuple[type, ...] = (bool, int, float, complex, np.number, np.bool_)
 # Steps of this angle never repeat, so no two places in an array get the same weight.
 GOLDEN_ANGLE = 2.399963229728653
 MOST_PARTS = 8
+# An example with a larger array fails, and so is never recorded. It could exhaust a board's memory.
+MOST_ELEMENTS = 4_000_000
 
 
 def summary(kind: str, array: Any, any_sign: bool) -> Summary:
@@ -25,6 +27,8 @@ def summary(kind: str, array: Any, any_sign: bool) -> Summary:
 
     The root mean square shows a wrong scale. The sum shows a wrong sign, order or single element.
     """
+    if array.size > MOST_ELEMENTS:
+        raise MemoryError(f"an array of {array.size} elements is too large for an example")
     flat = np.abs(array.ravel()) if any_sign else array.ravel()
     flat = np.concatenate([flat.real, flat.imag]) if flat.dtype.kind == "c" else flat
     flat = flat.astype("float64")
