@@ -106,6 +106,12 @@ def make_parser() -> argparse.ArgumentParser:
     commands.add_parser("rerender", help="write .ci_support/ with conda-smithy")
     option = commands.add_parser("audit", help="check a .conda or a wheel").add_argument
     option("package", type=Path)
+    option = commands.add_parser("verify", help="run upstream's examples on a build").add_argument
+    option("target", type=absolute, metavar="PREFIX|PKG", help="an environment, or a .conda")
+    option("--filter", default="*", metavar="GLOB", help="only these examples, such as '*linalg*'")
+    option("--report", type=absolute, metavar="FILE", help="default: verify-report.md")
+    option("--timeout", type=float, metavar="SECONDS", help="per example: 120, or 600 under qemu")
+    option("--record", action="store_true", help="store the official wheel's results as expected")
     option = commands.add_parser("fetch", parents=[mirror], help="collect all sources").add_argument
     option("folder", type=absolute)
     option = commands.add_parser("upload", parents=[output], help="upload the channel").add_argument
@@ -114,6 +120,7 @@ def make_parser() -> argparse.ArgumentParser:
     option("version", type=release)
     option = commands.add_parser("bench", help="run a benchmark").add_argument
     option("suite", choices=("riscv64", "linux-64", "linux-aarch64"))
+    option("--filter", default="*", metavar="GLOB", help="only the matching cases")
     option("--json", type=absolute, metavar="FILE", help="also write the results here")
     for command in commands.choices.values():
         command.add_argument(
@@ -135,6 +142,13 @@ def build_command(options: argparse.Namespace) -> None:
     from . import build_modes
 
     build_modes.run(options, config)
+
+
+def verify_command(options: argparse.Namespace) -> None:
+    """This installs the driver's libraries only if it needs them, so it works with no network."""
+    from .verify import verify
+
+    verify(options.target, options.filter, options.report, options.timeout, options.record)
 
 
 def other_command(options: argparse.Namespace) -> None:
@@ -159,7 +173,7 @@ def other_command(options: argparse.Namespace) -> None:
         case "bump":
             bump.bump(options.version, options.mirror)
         case "bench":
-            bench.bench(options.suite, options.json)
+            bench.bench(options.suite, options.json, options.filter)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -172,7 +186,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         os.environ[mirrors.VARIABLE] = options.channel_mirror
     status = 0
     try:
-        (build_command if options.command == "build" else other_command)(options)
+        handlers = {"build": build_command, "verify": verify_command}
+        handlers.get(options.command, other_command)(options)
     except (Failure, OSError, KeyboardInterrupt) as error:
         print(f"error: {explain(error)}", file=sys.stderr)
         status = error.status if isinstance(error, Failure) else 1

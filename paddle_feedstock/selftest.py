@@ -12,7 +12,6 @@ from .processes import Command, run
 # Each program that the tests take from the machine, and the Debian package that has it.
 FROM_THE_MACHINE = {
     "apt-get": "apt",
-    "distccd": "distcc",
     "g++": "g++",
     "gcc": "gcc",
     "git": "git",
@@ -21,9 +20,10 @@ FROM_THE_MACHINE = {
 }
 
 
-def require_machine() -> None:
+def require_machine(heavy: bool) -> None:
     """Name all that is missing at once, and not in one failing test after another."""
-    packages = [name for program, name in FROM_THE_MACHINE.items() if not shutil.which(program)]
+    programs = FROM_THE_MACHINE | ({"distccd": "distcc"} if heavy else {})
+    packages = [name for program, name in programs.items() if not shutil.which(program)]
     packages += [] if debian.KEYRING.exists() else ["debian-archive-keyring"]
     needs = [f"these packages: sudo apt-get install {' '.join(packages)}"] if packages else []
     try:
@@ -38,7 +38,7 @@ def require_machine() -> None:
 
 def run_all(heavy: bool, pytest_arguments: list[str]) -> None:
     if not pytest_arguments:
-        require_machine()
+        require_machine(heavy)
     libraries = [tools.use_libraries(group) for group in ("driver", "test")]
     env = {
         **os.environ,
@@ -54,7 +54,10 @@ def run_all(heavy: bool, pytest_arguments: list[str]) -> None:
         "shellcheck": [tools.program("test", "shellcheck"), ".ci/run", *scripts],
     }
     selection = [] if heavy else ["-m", "not heavy"]
-    pytest = [sys.executable, "-m", "pytest", *selection, *pytest_arguments]
+    # Most tests wait for one single-threaded program, so two at a time nearly halve the run.
+    side_by_side = ["--numprocesses=2", "--dist=loadgroup", "--durations=20"]
+    pytest = [sys.executable, "-m", "pytest", "-p", "xdist.plugin", *selection]
+    pytest += pytest_arguments or side_by_side
     failed = []
     steps = {**({} if pytest_arguments else linters), "pytest": pytest}
     for name, command in steps.items():

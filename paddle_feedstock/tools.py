@@ -36,6 +36,7 @@ LIBRARIES = {
         "installer==1.0.0",
         "mypy==1.19.1",
         "pytest==9.0.2",
+        "pytest-xdist==3.9.0",
         "ruff==0.14.10",
         "types-PyYAML==6.0.12.20261223",
         "types-requests==2.32.4.20250913",

@@ -6,15 +6,31 @@ import pytest
 from paddle_feedstock import configs, emulation, tools
 from paddle_feedstock.channel import install
 from paddle_feedstock.plan import Plan
+from paddle_feedstock.storage import locked
 from support import Toy, build_locally, copy_feedstock, hosting
+
+# The tests that share a costly fixture run in one process, so that it is made only once.
+GROUPS = {"toolchain": "rehearsal", "arm_channel": "arm", "channel": "x86"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if groups := [group for name, group in GROUPS.items() if name in item.fixturenames]:
+            item.add_marker(pytest.mark.xdist_group(groups[0]))
 
 
 def repack(config, tmp_path_factory):
+    """Build a channel once for the whole run, even if two of its processes ask for it."""
     if ready := os.environ.get("TEST_CHANNEL"):
         return Path(ready).resolve()
-    output = tmp_path_factory.mktemp("channel")
-    result = build_locally(config, "--from-wheel", "--output-dir", output)
-    assert result.returncode == 0, result.stdout
+    base = tmp_path_factory.getbasetemp()
+    output = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"channel-{config}"
+    with locked(output.with_suffix(".lock")):
+        if not output.exists():
+            result = build_locally(config, "--from-wheel", "--output-dir", output)
+            assert result.returncode == 0, result.stdout
+    assert list(output.glob("linux-*/*.conda")), f"the build in {output} failed"
     return output
 
 

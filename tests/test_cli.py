@@ -113,4 +113,4 @@ def test_a_module_named_audit_does_not_hide_the_recipes(tmp_path):
 
 def test_the_test_command_names_all_that_the_machine_lacks(tmp_path):
     result = feedstock("test", env={"PATH": tmp_path})
-    assert_fails(result, "apt-get install apt distcc g++ gcc git make", "user namespaces")
+    assert_fails(result, "apt-get install apt g++ gcc git make", "user namespaces")

@@ -48,7 +48,7 @@ def test_a_report_holds_what_the_build_did(toy):
         ),
         (["c++: fatal error: Killed signal terminated program"], "c++: fatal error", "MAX_JOBS"),
         (["gate: error: SLEEF is not linked"], "gate: error: SLEEF", "PADDLE_GATE=warn"),
-        (["rvv/kernels_rvv.cc:9:1: error: no such intrinsic"], "rvv/kernels_rvv.cc", "--scalar"),
+        (["hwy/ops/rvv-inl.h:9:1: error: no such intrinsic"], "hwy/ops/rvv-inl.h", "--scalar"),
     ],
 )
 def test_a_failed_report_leads_with_the_first_real_error(toy, lines, lead, advice):
