@@ -100,7 +100,8 @@ class SampleTable {
   }
 
   Samples samples() const {
-    return {in_, static_cast<int64_t>(first_.size()), first_.data(), second_.data(), weight_.data()};
+    return {in_, static_cast<int64_t>(first_.size()), first_.data(), second_.data(),
+            weight_.data()};
   }
 
  private:

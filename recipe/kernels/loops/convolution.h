@@ -60,8 +60,8 @@ bool ConvolveInBands(const float* x, const float* filter, float* out, const Conv
   // A small band stays in the cache. But BLAS repacks the filter for each, so a band should hold
   // several times as many pixels as there are output channels.
   const int64_t wanted = HWY_MAX(kCachedFloats / depth, kPixelsPerChannel * outs);
-  const int64_t most_rows = HWY_MIN((wanted + c.width.out - 1) / c.width.out,
-                                    ScratchLimit(c) / depth / c.width.out);
+  const int64_t most_rows =
+      HWY_MIN((wanted + c.width.out - 1) / c.width.out, ScratchLimit(c) / depth / c.width.out);
   if (most_rows == 0) return false;
   const int64_t bands = (c.height.out + most_rows - 1) / most_rows;
   const int64_t rows = (c.height.out + bands - 1) / bands;
@@ -84,7 +84,8 @@ bool ConvolveInBands(const float* x, const float* filter, float* out, const Conv
         }
       }
       gemm(kRowMajor, kAsIs, kAsIs, outs, pixels, depth, 1, filter + i % c.groups * outs * depth,
-           depth, columns, pixels, 0, out + i * outs * OutPlane(c) + top * c.width.out, OutPlane(c));
+           depth, columns, pixels, 0, out + i * outs * OutPlane(c) + top * c.width.out,
+           OutPlane(c));
     }
   }
   return true;
@@ -95,12 +96,15 @@ bool Convolve(const float* x, const float* filter, float* out, const Convolution
   if (c.groups == c.in_channels && c.out_channels <= 4 * c.in_channels) {
     return ConvolveDepthwise(x, filter, out, c);
   }
-  if (!IsPointwise(c.height) || !IsPointwise(c.width)) return ConvolveInBands(x, filter, out, c, gemm);
+  if (!IsPointwise(c.height) || !IsPointwise(c.width))
+    return ConvolveInBands(x, filter, out, c, gemm);
   ConvolvePointwise(x, filter, out, c, gemm);
   return true;
 }
 
-Axis Reversed(Axis axis) { return {axis.out, axis.in, axis.kernel, axis.stride, axis.pad, axis.dilation}; }
+Axis Reversed(Axis axis) {
+  return {axis.out, axis.in, axis.kernel, axis.stride, axis.pad, axis.dilation};
+}
 
 // col2im: adds what each tap contributes into a plane.
 void AddTaps(const float* columns, PaddedPlane& plane, int64_t rows, int64_t width) {

@@ -12,7 +12,8 @@ PADDLE_KERNELS_INLINE void CopyDenseRows(D d, const float* x, int64_t x_pitch, f
   const int64_t width = Width(d);
   const float* const end = out + rows * out_pitch;
   if (columns < width) {
-    for (; out != end; x += x_pitch, out += out_pitch) StoreN(LoadN(d, x, columns), d, out, columns);
+    for (; out != end; x += x_pitch, out += out_pitch)
+      StoreN(LoadN(d, x, columns), d, out, columns);
     return;
   }
   // The last vector of a row overlaps the one before it, so none is partial.
@@ -35,7 +36,8 @@ void CopyEvenColumns(const float* x, int64_t x_pitch, float* out, int64_t out_pi
       StoreU(ConcatEven(d, LoadU(d, x + 2 * i + width), LoadU(d, x + 2 * i)), d, out + i);
     }
     const float* low = x + 2 * last;
-    StoreN(ConcatEven(d, LoadN(d, low + in_low, in_high), LoadN(d, low, in_low)), d, out + last, rest);
+    StoreN(ConcatEven(d, LoadN(d, low + in_low, in_high), LoadN(d, low, in_low)), d, out + last,
+           rest);
   }
 }
 

@@ -31,7 +31,8 @@ PADDLE_KERNELS_INLINE Vec<D> EveryOtherTerm(D d, Vec<D> square) {
   if constexpr (kFirst + 2 >= kCount) {
     return Set(d, kCoefficient);
   } else {
-    return MulAdd(EveryOtherTerm<kTerm, kCount, kFirst + 2>(d, square), square, Set(d, kCoefficient));
+    return MulAdd(EveryOtherTerm<kTerm, kCount, kFirst + 2>(d, square), square,
+                  Set(d, kCoefficient));
   }
 }
 
@@ -66,7 +67,8 @@ PADDLE_KERNELS_INLINE Vec<D> Rounder(D d) {
 // 2^k, given k + Rounder.
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> PowerOfTwo(D d, Vec<D> rounded) {
-  return BitCast(d, ShiftLeft<hwy::MantissaBits<TFromD<D>>()>(BitCast(RebindToUnsigned<D>(), rounded)));
+  return BitCast(
+      d, ShiftLeft<hwy::MantissaBits<TFromD<D>>()>(BitCast(RebindToUnsigned<D>(), rounded)));
 }
 
 // ln 2 in two parts. The first is so short that its product with an exponent is exact.
@@ -142,8 +144,10 @@ PADDLE_KERNELS_INLINE Vec<D> Tanh(D d, Vec<D> x) {
 
 // Minimax fits, each good to 1e-7: log2 of the normal distribution's tail from 0 to 6, weighted by
 // the tail, and 2^x from -1/2 to 1/2.
-constexpr double kLogTail[] = {-0.999999745, -1.15111712, -0.459102957, -0.0528333499, 0.00756982713, -0.000532802294, -2.12641461e-05, 4.86958191e-06};
-constexpr double kExp2[] = {1.00000007, 0.693146967, 0.240221197, 0.0555071328, 0.00967554174, 0.0013276472};
+constexpr double kLogTail[] = {-0.999999745,  -1.15111712,     -0.459102957,    -0.0528333499,
+                               0.00756982713, -0.000532802294, -2.12641461e-05, 4.86958191e-06};
+constexpr double kExp2[] = {1.00000007,   0.693146967,   0.240221197,
+                            0.0555071328, 0.00967554174, 0.0013276472};
 constexpr double LogTailTerm(int n) { return kLogTail[n]; }
 constexpr double Exp2Term(int n) { return kExp2[n]; }
 

@@ -13,7 +13,9 @@ bool BatchNorm(const float* x, const float* mean, const float* variance, const f
   const Scratch<float> factors(channels), offsets(channels);
   if (!factors || !offsets) return false;
   float *const factor = factors, *const offset = offsets;
-  const auto inverse_deviation = [&](auto v) { return Div(Set(d, 1), Sqrt(Add(v, Set(d, epsilon)))); };
+  const auto inverse_deviation = [&](auto v) {
+    return Div(Set(d, 1), Sqrt(Add(v, Set(d, epsilon))));
+  };
   Map(d, factor, channels, inverse_deviation, variance);
   if (scale) Map(d, factor, channels, [](auto a, auto b) { return Mul(a, b); }, factor, scale);
   Map(d, offset, channels, [](auto a, auto b) { return Neg(Mul(a, b)); }, factor, mean);

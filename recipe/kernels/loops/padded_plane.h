@@ -1,9 +1,9 @@
 // One channel of an image, laid out so that a sliding window needs no bounds checks and no strides.
 //
 // The plane is padded, and then split into phases: with a stride of 2, into the four grids of even
-// or odd rows and even or odd columns. Under one position of the window, a tap, neighbouring outputs
-// now read neighbouring elements. So a tap is one dense run over the whole plane, with a few unused
-// elements at the end of each row.
+// or odd rows and even or odd columns. Under one position of the window, a tap, neighbouring
+// outputs now read neighbouring elements. So a tap is one dense run over the whole plane, with a
+// few unused elements at the end of each row.
 #pragma once
 
 #include "copy.h"
@@ -83,11 +83,13 @@ class PaddedPlane {
 
   static Span Unpadded(const Axis& axis, int64_t phase) {
     const int64_t first = CountBefore(axis, phase, 0);
-    return {first, first * axis.stride + phase - axis.pad, CountBefore(axis, phase, axis.in) - first};
+    return {first, first * axis.stride + phase - axis.pad,
+            CountBefore(axis, phase, axis.in) - first};
   }
 
   float* At(int64_t row_phase, int64_t column_phase, int64_t row, int64_t column) const {
-    return data_ + (row_phase * Phases(width_) + column_phase) * phase_size_ + row * pitch_ + column;
+    return data_ + (row_phase * Phases(width_) + column_phase) * phase_size_ + row * pitch_ +
+           column;
   }
 
   void LocateTaps() {

@@ -56,7 +56,9 @@ bool PoolPlanes(const float* x, float* out, Pooling pooling, int64_t planes, con
       FoldTaps(plane, kLowest, totals, [](auto top, auto v, int64_t) { return Max(top, v); });
     } else {
       FoldTaps(plane, 0, totals, [](auto sum, auto v, int64_t) { return Add(sum, v); });
-      Map(Wide<float>(), totals, run, [](auto a, auto b) { return Div(a, b); }, &*totals, &*divisors);
+      Map(
+          Wide<float>(), totals, run, [](auto a, auto b) { return Div(a, b); }, &*totals,
+          &*divisors);
     }
     CopyRows(totals, pitch, 1, out, width.out, height.out, width.out);
   }

@@ -1,5 +1,5 @@
-// The only unit that is compiled for the vector target. Its one public symbol is a constant, because
-// an initializer would run on every CPU.
+// The only unit that is compiled for the vector target. Its one public symbol is a constant,
+// because an initializer would run on every CPU.
 #include "convolution.h"
 #include "normalization.h"
 #include "pooling.h"
@@ -41,8 +41,15 @@ constexpr ElementLoops<T> MakeElementLoops() {
 
 }  // namespace
 
-extern constexpr Loops kLoops = {
-    MakeElementLoops<float>(), MakeElementLoops<double>(), Convolve,  ConvolveTransposed, Pool,
-    ResizeNearest,             ResizeBilinear,             BatchNorm, LayerNorm,          Gather};
+extern constexpr Loops kLoops = {MakeElementLoops<float>(),
+                                 MakeElementLoops<double>(),
+                                 Convolve,
+                                 ConvolveTransposed,
+                                 Pool,
+                                 ResizeNearest,
+                                 ResizeBilinear,
+                                 BatchNorm,
+                                 LayerNorm,
+                                 Gather};
 
 }  // namespace paddle_kernels

@@ -76,7 +76,8 @@ bool Resize(const CPUContext& context, const DenseTensor& x, const OptionalTenso
   };
   const SampleTable rows = table(0), columns = table(1);
   const int64_t planes = from[0] * from[1];
-  if (bilinear) return loops->resize_bilinear(in, result, planes, rows.samples(), columns.samples());
+  if (bilinear)
+    return loops->resize_bilinear(in, result, planes, rows.samples(), columns.samples());
   loops->resize_nearest(in, result, planes, rows.samples(), columns.samples());
   return true;
 }

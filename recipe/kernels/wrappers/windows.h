@@ -9,14 +9,16 @@ namespace paddle_kernels {
 
 using Ints = std::vector<int>;
 
-// Reads Paddle's attributes for the height (0) or the width (1). Gives nothing unless they are sound.
+// Reads Paddle's attributes for the height (0) or the width (1). Gives nothing unless they are
+// sound.
 template <typename Int>
 std::optional<Axis> ReadAxis(int index, int64_t in, int64_t out, int64_t kernel,
                              const std::vector<Int>& strides, const std::vector<Int>& paddings,
                              const std::string& algorithm, const Ints& dilations) {
   if (strides.size() != 2 || dilations.size() != 2) return {};
   if (paddings.size() != 2 && paddings.size() != 4) return {};
-  Axis axis{in, out, kernel, strides[index], paddings[index * paddings.size() / 2], dilations[index]};
+  Axis axis{
+      in, out, kernel, strides[index], paddings[index * paddings.size() / 2], dilations[index]};
   // No real model comes near this, and below it no product of sizes can overflow.
   constexpr int64_t kLargest = 1 << 14;
   for (const int64_t value : {axis.kernel, axis.stride, axis.dilation}) {
@@ -111,7 +113,8 @@ inline bool Pool2d(const CPUContext& context, const DenseTensor& x, const phi::I
   Axis axes[2];
   for (const int i : {0, 1}) {
     const int64_t before = from[2 + i - channels_last], after = to[2 + i - channels_last];
-    const auto axis = ReadAxis(i, before, after, kernel[i], strides, paddings, algorithm, no_dilation);
+    const auto axis =
+        ReadAxis(i, before, after, kernel[i], strides, paddings, algorithm, no_dilation);
     if (!axis || after < 1) return false;
     axes[i] = *axis;
     if (global || adaptive) {
@@ -120,7 +123,8 @@ inline bool Pool2d(const CPUContext& context, const DenseTensor& x, const phi::I
       axes[i] = {before, after, before / after, before / after, 0, 1};
     }
   }
-  const int64_t depth = channels_last ? from[3] : 1, planes = from[0] * (channels_last ? 1 : from[1]);
+  const int64_t depth = channels_last ? from[3] : 1,
+                planes = from[0] * (channels_last ? 1 : from[1]);
   float* result = Output(context, out, planes * axes[0].out * axes[1].out * depth);
   if (!result || Overlap<float>(in, x.numel(), result, out->numel())) return false;
   const Pooling average = exclusive ? kAverageWithoutPadding : kAverageWithPadding;

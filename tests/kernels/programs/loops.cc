@@ -65,8 +65,10 @@ template <class F>
 void ForEachTap(const Axis& height, const Axis& width, F f) {
   for (int64_t output = 0; output < height.out * width.out; ++output) {
     for (int64_t tap = 0; tap < height.kernel * width.kernel; ++tap) {
-      const int64_t y = output / width.out * height.stride + tap / width.kernel * height.dilation - height.pad;
-      const int64_t x = output % width.out * width.stride + tap % width.kernel * width.dilation - width.pad;
+      const int64_t y =
+          output / width.out * height.stride + tap / width.kernel * height.dilation - height.pad;
+      const int64_t x =
+          output % width.out * width.stride + tap % width.kernel * width.dilation - width.pad;
       if (y >= 0 && y < height.in && x >= 0 && x < width.in) f(output, y * width.in + x, tap);
     }
   }
@@ -114,7 +116,8 @@ void CheckHugeWindowsAreDeclined() {
   for (const int64_t groups : {1, 2}) {
     const Convolution c{1, 2, groups, groups, axis, axis};
     Require(!loops->convolve(x.data(), filter.data(), out.data(), c, PlainGemm), "scratch limit");
-    Require(!loops->convolve_transposed(x.data(), filter.data(), out.data(), c, PlainGemm), "scratch limit");
+    Require(!loops->convolve_transposed(x.data(), filter.data(), out.data(), c, PlainGemm),
+            "scratch limit");
   }
 }
 
@@ -128,7 +131,8 @@ bool CheckPool() {
   const int64_t in_plane = height.in * width.in, out_plane = height.out * width.out;
   const bool is_max = Between(0, 1);
   const Floats x = Random(planes * in_plane * depth);
-  Floats out(planes * out_plane * depth, NAN), expected(out.size(), is_max ? -9 : 0), counts(out_plane);
+  Floats out(planes * out_plane * depth, NAN), expected(out.size(), is_max ? -9 : 0),
+      counts(out_plane);
   const Pooling pooling = is_max ? kMax : kAverageWithoutPadding;
   if (!loops->pool(x.data(), out.data(), pooling, planes, height, width, depth)) return false;
   ForEachTap(height, width, [&](int64_t output, int64_t, int64_t) { ++counts[output]; });
@@ -153,18 +157,22 @@ void CheckResize() {
   Floats out(2 * rows.out * columns.out), nearest, bilinear;
   for (int64_t i = 0; i < 2 * rows.out; ++i) {
     for (int64_t j = 0; j < columns.out; ++j) {
-      const auto row = [&](const int32_t* of) { return &x[(i / rows.out * rows.in + of[i % rows.out]) * columns.in]; };
+      const auto row = [&](const int32_t* of) {
+        return &x[(i / rows.out * rows.in + of[i % rows.out]) * columns.in];
+      };
       const auto blend = [](float a, float b, float weight) { return a + (b - a) * weight; };
       const auto across = [&](const float* from) {
         return blend(from[columns.first[j]], from[columns.second[j]], columns.weight[j]);
       };
       nearest.push_back(row(rows.first)[columns.first[j]]);
-      bilinear.push_back(blend(across(row(rows.first)), across(row(rows.second)), rows.weight[i % rows.out]));
+      bilinear.push_back(
+          blend(across(row(rows.first)), across(row(rows.second)), rows.weight[i % rows.out]));
     }
   }
   loops->resize_nearest(x.data(), out.data(), 2, rows, columns);
   RequireClose(out, nearest, "resize_nearest");
-  Require(loops->resize_bilinear(x.data(), out.data(), 2, rows, columns), "resize_bilinear declined");
+  Require(loops->resize_bilinear(x.data(), out.data(), 2, rows, columns),
+          "resize_bilinear declined");
   RequireClose(out, bilinear, "resize_bilinear");
 }
 
@@ -181,10 +189,13 @@ Shape RandomShape() {
 }
 
 // Where element `index` of `shape` lies in an array of shape `from`, whose axes it has in `order`.
-int64_t Source(int64_t index, const Shape& shape, const Shape& from, const std::vector<int>& order) {
+int64_t Source(int64_t index, const Shape& shape, const Shape& from,
+               const std::vector<int>& order) {
   int64_t place[kMaxRank], source = 0;
-  for (int axis = shape.size() - 1; axis >= 0; index /= shape[axis--]) place[order[axis]] = index % shape[axis];
-  for (size_t axis = 0; axis < from.size(); ++axis) source = source * from[axis] + place[axis] % from[axis];
+  for (int axis = shape.size() - 1; axis >= 0; index /= shape[axis--])
+    place[order[axis]] = index % shape[axis];
+  for (size_t axis = 0; axis < from.size(); ++axis)
+    source = source * from[axis] + place[axis] % from[axis];
   return source;
 }
 
@@ -258,7 +269,8 @@ void CheckNorms() {
   const int64_t rows = Between(1, 30), columns = Length(), inner = Between(0, 1) ? 1 : Length();
   const Floats scale = Random(columns), bias = Random(columns), x = Random(rows * columns);
   Floats out(x.size()), mean(rows), variance(rows), expected(x.size());
-  loops->layer_norm(x.data(), scale.data(), bias.data(), 1, out.data(), mean.data(), variance.data(), rows, columns);
+  loops->layer_norm(x.data(), scale.data(), bias.data(), 1, out.data(), mean.data(),
+                    variance.data(), rows, columns);
   for (int64_t row = 0; row < rows; ++row) {
     const float* in = &x[row * columns];
     const double centre = std::accumulate(in, in + columns, 0.0) / columns;
@@ -276,8 +288,8 @@ void CheckNorms() {
     const int64_t c = i / inner % columns;
     expected[i] = (out[i] - means[c]) / std::sqrt(variances[c] + 1) * scale[c] + bias[c];
   }
-  Require(loops->batch_norm(out.data(), means.data(), variances.data(), scale.data(), bias.data(), 1,
-                            out.data(), 2, columns, inner),
+  Require(loops->batch_norm(out.data(), means.data(), variances.data(), scale.data(), bias.data(),
+                            1, out.data(), 2, columns, inner),
           "batch_norm declined");
   RequireClose(out, expected, "batch_norm");
 }
