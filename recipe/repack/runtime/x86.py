@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 MKLML = Path(__file__).parent.parent / "libs/libmklml_intel.so"
-# From libgcc's ABI for __builtin_cpu_is and __builtin_cpu_supports.
+# These values are fixed by libgcc's ABI for __builtin_cpu_is and __builtin_cpu_supports.
 VENDOR_AMD, FEATURE_AVX2, FEATURE_FMA = 2, 1 << 10, 1 << 14
 MKL_AVX2_KERNELS = "5"
 MKL_KERNEL_CHOICES = ("MKL_DEBUG_CPU_TYPE", "MKL_CBWR", "MKL_ENABLE_INSTRUCTIONS")
@@ -21,7 +21,7 @@ class Cpu(ctypes.Structure):
 
 
 def this_cpu() -> Cpu:
-    """What CPUID told libgcc. Under an emulator, /proc/cpuinfo describes the host instead."""
+    """Ask libgcc, because under an emulator /proc/cpuinfo describes the host instead."""
     find = ctypes.CDLL("libdl.so.2").dlvsym
     find.restype = ctypes.POINTER(Cpu)
     libgcc = ctypes.c_void_p(ctypes.CDLL("libgcc_s.so.1")._handle)
@@ -38,29 +38,29 @@ def require_avx2() -> None:
 
 
 def load_mklml() -> None:
-    """Load it before Paddle does, which then finds it ready."""
+    """Load and set up the wheel's MKL. Paddle loads it later, and gets this same copy."""
     load = ctypes.CDLL("libdl.so.2").dlopen
     load.restype = ctypes.c_void_p
-    # conda's MKL exports the same internal names. The two releases must not mix.
+    # conda's MKL exports the same internal names. RTLD_DEEPBIND keeps the two releases apart.
     mklml = ctypes.CDLL(MKLML, handle=load(bytes(MKLML), os.RTLD_LAZY | os.RTLD_DEEPBIND))
 
     cpu = this_cpu()
-    is_free = not any(name in os.environ for name in MKL_KERNEL_CHOICES)
-    if is_free and cpu.vendor == VENDOR_AMD and cpu.features & FEATURE_FMA:
-        # MKLML reads this once. Left set, it would reach child processes on other machines.
+    is_ours_to_choose = not any(name in os.environ for name in MKL_KERNEL_CHOICES)
+    if is_ours_to_choose and cpu.vendor == VENDOR_AMD and cpu.features & FEATURE_FMA:
+        # MKLML reads this once. If it stayed set, jobs launched on other machines would get it.
         os.environ["MKL_DEBUG_CPU_TYPE"] = MKL_AVX2_KERNELS
         try:
             mklml.mkl_serv_cpu_detect()
         finally:
             del os.environ["MKL_DEBUG_CPU_TYPE"]
 
-    # Upstream's default, but for this library alone.
+    # Upstream defaults to one thread for the whole process. Here only this library does.
     if not any(os.environ.get(name) for name in MKL_THREAD_CHOICES):
         mklml.MKL_Set_Num_Threads(1)
 
 
 def keep_openmp_threads(core: ModuleType) -> None:
-    """Predictors leave their caller with one OpenMP thread. Give it back those it had."""
+    """A predictor sets OpenMP to one thread. Restore the caller's count after each call."""
     openmp = ctypes.CDLL("libiomp5.so")
 
     def restoring(function: Callable[..., Any]) -> Callable[..., Any]:
