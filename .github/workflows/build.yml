@@ -32,8 +32,9 @@ jobs:
           PYTHONPATH: .
         run: |
           import json, os
-          from paddle_feedstock import configs, tools, wheels
+          from paddle_feedstock import configs, tools
           tools.use_libraries("driver")
+          from paddle_feedstock import wheels
           only = os.environ["ONLY"]
           chosen = [configs.find(only)] if only else configs.available()
           builds = [{"config": config.name, "route": "source"} for config in chosen]

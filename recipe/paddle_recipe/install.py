@@ -112,7 +112,6 @@ def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
     compileall.compile_dir(
         site / "paddle",
         quiet=1,
-        workers=0,
         stripdir=site,
         invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH,
     )
