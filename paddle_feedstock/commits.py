@@ -86,9 +86,9 @@ def fetch(source: Source, folder: Path, mirror: str | None) -> bool:
 
 def substitute(plan: Plan, recipe_copy: Path) -> None:
     """In a copy of the recipe, replace each stored commit's source with an archive of it."""
-    for source in listed(plan):
+    for number, source in enumerate(listed(plan)):
         if source.url and stands_in(source, plan.source_folder):
-            archive = emptied(plan.work / "commits" / source.sha256) / "source.tar.gz"
+            archive = emptied(plan.work / "commits" / str(number)) / "source.tar.gz"
             write_archive(source, pack_of(source, plan.source_folder), archive)
             text = recipe_copy.read_text(encoding="utf-8").replace(source.url, archive.as_uri())
             recipe_copy.write_text(text.replace(source.sha256, sha256(archive)), encoding="utf-8")
