@@ -51,7 +51,9 @@ def repair(config: Any, text: bytes, core: ModuleType) -> bytes:
 
 def rewrite(program: Program) -> bool:
     """Put each faulty operator out of oneDNN's reach. Return whether there were any."""
-    resizes = [op for op in program.operators if op.name in faults.RESIZES]
+    resizes = [
+        op for op in program.operators if op.name in faults.RESIZES and op.inputs[0].is_float32
+    ]
     copies = list(faults.inputs_to_copy(program))
     wrong_kernels = list(filter(faults.has_wrong_kernel, program.operators))
     for op in resizes:

@@ -12,10 +12,24 @@ CONVOLUTIONS = {"conv2d", "depthwise_conv2d", "conv3d", "conv2d_transpose"}
 PRODUCTS = {"matmul", "fc"}
 RESIZES = {"nearest_interp", "bilinear_interp"}
 SIMPLE_ACTIVATIONS = {"relu", "relu6", "sigmoid", "tanh", "swish", "hardswish", "gelu"}
+OTHER_ACTIVATIONS = {"abs", "clip", "hardsigmoid", "leaky_relu", "mish", "sqrt"}
+ARITHMETIC = {"add", "subtract", "multiply", "divide"}
 CHANNELS_LAST = {"NLC", "NWC", "NHWC", "NDHWC"}
 # What a convolution and a matrix product can absorb of the operators that follow them.
 ABSORBED_BY_CONVOLUTIONS = {"add", "batch_norm"}
 ABSORBED_BY_PRODUCTS = {"add", "scale", "transpose", "reshape"}
+# These passes merge one of the first operators with one of the second, whatever the data type.
+# The merged kernels are for float32. For other types they are missing, or skip the second step.
+PASSES_BLIND_TO_TYPE = {
+    "elementwise_act_onednn_fuse_pass": (ARITHMETIC, SIMPLE_ACTIVATIONS | OTHER_ACTIVATIONS),
+    "operator_scale_onednn_fuse_pass": (ARITHMETIC, {"scale"}),
+    "operator_reshape_onednn_fuse_pass": ({"transpose"}, {"reshape"}),
+    "operator_unsqueeze_onednn_fuse_pass": ({"transpose", "multiply"}, {"unsqueeze"}),
+    "shuffle_channel_detect_pass": ({"transpose"}, {"reshape"}),
+    "squeeze_transpose_onednn_fuse_pass": ({"squeeze"}, {"transpose"}),
+}
+# Too many passes start from these to name them all, so copies keep other types out of their way.
+FUSED_BY_MANY_PASSES = {*CONVOLUTIONS, "matmul", "batch_norm", "softplus"}
 # From this threshold up, softplus and the straight line that replaces it agree in float32.
 HARMLESS_SOFTPLUS_THRESHOLD = 15
 
@@ -44,6 +58,19 @@ def failing_passes(program: Program) -> Iterator[str]:
         yield "conv_activation_onednn_fuse_pass"
     if any(follows(x, {"matmul"}, ABSORBED_BY_PRODUCTS) for x in leaky):
         yield "matmul_activation_fuse_pass"
+    # A resize of float32 is renamed instead. For the wider types, oneDNN has no kernel to fail in.
+    resized = {op.inputs[0].dtype for op in program.operators if op.name in RESIZES}
+    if resized & {"ui8", "i8", "f16", "bf16"}:
+        yield "onednn_placement_pass"
+    steps = {
+        (value.source.name, op.name)
+        for op in program.operators
+        for value in op.inputs
+        if not value.is_float32
+    }
+    for name, (firsts, seconds) in PASSES_BLIND_TO_TYPE.items():
+        if any(first in firsts and second in seconds for first, second in steps):
+            yield name
 
 
 def mixes_layouts(program: Program) -> bool:
@@ -234,5 +261,8 @@ def inputs_to_copy(program: Program) -> Iterator[tuple[Operator, int]]:
     origins = layout_origins(program)
     for op in program.operators:
         for index, value in enumerate(op.inputs):
-            if value.is_float32 and (is_misread(op, value, origins) or is_wrongly_fused(op, index)):
+            if not value.is_float32:
+                if value.source.name in FUSED_BY_MANY_PASSES or op.name == "matmul":
+                    yield op, index
+            elif is_misread(op, value, origins) or is_wrongly_fused(op, index):
                 yield op, index

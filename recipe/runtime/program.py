@@ -26,8 +26,13 @@ class Value:
         return bool(self.entry["TT"]["#"] == "0.t_dtensor")
 
     @property
+    def dtype(self) -> str:
+        """Such as f32, i64 or ui8."""
+        return str(self.entry["TT"]["D"][0]["#"]).removeprefix("0.t_") if self.is_tensor else ""
+
+    @property
     def is_float32(self) -> bool:
-        return self.is_tensor and self.entry["TT"]["D"][0]["#"] == "0.t_f32"
+        return self.dtype == "f32"
 
     @property
     def shape(self) -> list[int]:

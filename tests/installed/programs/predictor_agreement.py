@@ -29,14 +29,17 @@ class Model:
     as_paddleocr: bool = False
 
     def compute(self, x, parameter=paddle.to_tensor):
-        values = np.random.default_rng(0)
+        values = np.random.default_rng(100)
+
+        def like_x(array):
+            result = parameter(np.array(array, "float32"))
+            return result if result.dtype == t[-1].dtype else (result * 3).astype(t[-1].dtype)
 
         def w(*shape):
-            spread = np.prod(shape[1:]) ** -0.25
-            return parameter(np.array(values.normal(0, spread, shape), "float32"))
+            return like_x(values.normal(0, np.prod(shape[1:]) ** -0.25, shape))
 
         def positive(*shape):
-            return parameter(values.uniform(0.5, 2, shape).astype("float32"))
+            return like_x(values.uniform(0.5, 2, shape))
 
         t = [x]
         names = {"paddle": paddle, "F": paddle.nn.functional, "w": w, "positive": positive, "t": t}
@@ -79,6 +82,10 @@ class Model:
 def generate(seed):
     draw = Draw(seed)
     model = Model(draw.shape, [], draw.dynamic_axes())
+    # Rounding comes first, where the predictor and eager mode still have the very same numbers.
+    if draw.other_type:
+        model.lines.append(f"(x * 4).astype({draw.other_type!r})")
+        draw.shapes.append(draw.shape)
     runs = draw.one(1, 2, 2, 3, 4)
     while runs > 0 or not model.lines:
         runs -= 1

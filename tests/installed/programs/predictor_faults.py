@@ -11,12 +11,17 @@ CONVOLUTION = "F.conv2d(x, w(8, 8, 1, 1))"
 WITH_BIAS = "F.conv2d(x, w(8, 8, 1, 1), w(8))"
 CHANNELS_LAST = "F.conv2d(x, w(8, 8, 3, 1), w(8), data_format='NHWC')"
 BATCH_NORM = "F.batch_norm(x, w(8), positive(8), w(8), w(8))"
+INTEGERS = "(x * 4).astype('int64')"
 PRODUCT = "x @ w(2, 8, 8, 8)"
 MERGE_HEADS = "x.transpose([0, 2, 1, 3]).reshape([0, 0, 64])"
 
 FAULTS = {
     "nearest": (IMAGE, "F.interpolate(x, scale_factor=1.5)"),
     "bilinear": (IMAGE, "F.interpolate(x, [5, 13], mode='bilinear', align_corners=True)"),
+    "nearest of bytes": (
+        IMAGE,
+        "F.interpolate(x.abs().astype('uint8'), scale_factor=2).astype('int32')",
+    ),
     "pad": (IMAGE, "F.pad(x, [0, 0, 1, 1, 1, 1, 2, 2], value=0.5)"),
     "overhanging average": (IMAGE, "F.avg_pool2d(x, 3, 2, ceil_mode=True, exclusive=False)"),
     "lopsided average": (IMAGE, "F.avg_pool2d(x, 3, 2, 'SAME', exclusive=False)"),
@@ -57,6 +62,11 @@ FAULTS = {
         IMAGE,
         "x.reshape([2, 2, 4, 4, 16]).transpose([0, 2, 1, 3, 4]).reshape([2, 8, 4, 16])",
     ),
+    "scaled integers": (MATRIX, INTEGERS, "(x + x) * 2"),
+    "activation of integers": (MATRIX, INTEGERS, "(x + x).abs()"),
+    "transposed integers": (MATRIX, INTEGERS, "x.transpose([1, 0]).unsqueeze(0)"),
+    "float64 product": (IMAGE, "x.astype('float64')", "(x @ x) * 2"),
+    "float64 convolution": (IMAGE, "x.astype('float64')", WITH_BIAS),
     "idle squeeze": (IMAGE, "x.squeeze(1).transpose([0, 2, 1, 3])"),
     "stale rank": (IMAGE, MERGE_HEADS, "x.transpose([0, 2, 1]).reshape([0, -1])"),
 }

@@ -38,6 +38,7 @@ class Draw(random.Random):
         super().__init__(seed)
         self.share_of_channels_last = self.choice([0] * 12 + [0.5, 1, 1])
         self.broadcasts_earlier_value = False
+        self.other_type = self.choice([None] * 17 + ["float64", "int64", "int32"])
         rank = self.choice([2, 3, 3, 4, 4, 4, 4, 4, 4, 5])
         # Equal sizes hide a confusion of axes from Paddle's own checks.
         sizes = self.choice([(4,), (8,), (1, 3, 4, 6), (3, 5, 6, 7, 8), (4, 6, 8, 9, 16)])
@@ -154,7 +155,7 @@ class Draw(random.Random):
         larger = tuple(3 if size == 1 else size for size in self.shape)
         shapes = (some, some[self.axis() :], per_channel, per_channel[1:], larger, (2, *some), ())
         if self.random() < 0.35:
-            index = self.randrange(len(self.shapes))
+            index = self.earlier_index()
             self.broadcasts_earlier_value |= self.shapes[index] != self.shape
             return f"t[{index}]"
         return self.one(
@@ -162,8 +163,12 @@ class Draw(random.Random):
             f"x.mean({self.axis()}, keepdim=True)",
         )
 
+    def earlier_index(self):
+        """After a change of type the input is not used again: only eager mode can mix types."""
+        return self.randrange(bool(self.other_type), len(self.shapes))
+
     def earlier(self):
-        return f"t[{self.randrange(len(self.shapes))}]"
+        return f"t[{self.earlier_index()}]"
 
     def arithmetic(self):
         other = self.operand()
