@@ -37,11 +37,11 @@ def read_program(config: Any) -> bytes:
         return raw(config.prog_file)
     folder = Path(os.fsdecode(raw(config.model_dir)))
     candidates = (
-        os.fsdecode(raw(config.prog_file)),
+        Path(os.fsdecode(raw(config.prog_file))),
         folder / "__model__.json",
         folder / "__model__",
     )
-    for path in map(Path, candidates):
+    for path in candidates:
         # Paddle has its own message for a file that it cannot read.
         if os.access(path, os.R_OK) and path.is_file():
             return path.read_bytes()

@@ -108,7 +108,7 @@ def keep_optimized_model_readable(config: Any, core: ModuleType) -> None:
 
 def forget_layout_after_runs(core: ModuleType) -> None:
     """A channels-last model leaves its layout to the thread, whose other models then go wrong."""
-    phi = ctypes.CDLL(PHI)
+    phi = ctypes.CDLL(str(PHI))
     this_threads_state = phi._ZN3phi25OneDNNContextThreadLocals5fetchEv
     this_threads_state.restype = ctypes.c_void_p
     set_layout = phi[

@@ -45,7 +45,7 @@ class Value:
 
 
 def plain(attribute: Json) -> Any:
-    data = attribute.get("D")
+    data: Any = attribute.get("D")
     return list(map(plain, data)) if attribute["#"] == "0.a_array" else data
 
 
@@ -104,7 +104,7 @@ class Program:
                 self.convert_input(op, index, "1.cast", dtype("float64"), widened(value))
         for index, value in enumerate(op.outputs):
             if value.is_float32:
-                wide = {"%": next(self.unused_numbers), "TT": widened(value)}
+                wide: Json = {"%": next(self.unused_numbers), "TT": widened(value)}
                 op.entry["O"][index] = wide
                 cast = unary("1.cast", dtype("float32"), wide["%"], value.entry)
                 op.block.insert(op.block.index(op.entry) + 1, cast)

@@ -25,7 +25,8 @@ def this_cpu() -> Cpu:
     find = ctypes.CDLL("libdl.so.2").dlvsym
     find.restype = ctypes.POINTER(Cpu)
     libgcc = ctypes.c_void_p(ctypes.CDLL("libgcc_s.so.1")._handle)
-    return find(libgcc, b"__cpu_model", b"GCC_4.8.0").contents
+    cpu: Cpu = find(libgcc, b"__cpu_model", b"GCC_4.8.0").contents
+    return cpu
 
 
 def require_avx2() -> None:
@@ -42,7 +43,7 @@ def load_mklml() -> None:
     load = ctypes.CDLL("libdl.so.2").dlopen
     load.restype = ctypes.c_void_p
     # conda's MKL exports the same internal names. RTLD_DEEPBIND keeps the two releases apart.
-    mklml = ctypes.CDLL(MKLML, handle=load(bytes(MKLML), os.RTLD_LAZY | os.RTLD_DEEPBIND))
+    mklml = ctypes.CDLL(str(MKLML), handle=load(bytes(MKLML), os.RTLD_LAZY | os.RTLD_DEEPBIND))
 
     cpu = this_cpu()
     is_ours_to_choose = not any(name in os.environ for name in MKL_KERNEL_CHOICES)
