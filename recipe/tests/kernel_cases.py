@@ -85,7 +85,7 @@ def power(random, dtype):
 
 
 def leaky_relu(random):
-    slope = pick(random, 0.01, 0.1, 0.2, 0.0, 1.5, -0.5)
+    slope = pick(random, 0.01, 0.01, 0.1, 0.1, 0.2, 0.2, 0.0, 1.5, -0.5)
     return lambda x: F.leaky_relu(x, slope), lambda x: F.leaky_relu_(x, slope)
 
 
@@ -94,9 +94,11 @@ def hardsigmoid(random):
     return (lambda x: F.hardsigmoid(x, slope, offset),)
 
 
-def gelu(random):
+def gelu(random, dtype):
     approximate = random.random() < 0.5
-    return (lambda x: F.gelu(x, approximate),)
+    function, [x] = unary(lambda x: F.gelu(x, approximate))(random, dtype)
+    # Paddle's own approximation gives NaN for -inf on x86-64, but -inf on aarch64.
+    return function, [np.where(approximate & np.isneginf(x), np.abs(x), x)]
 
 
 def dropout(random):
@@ -189,7 +191,7 @@ def conv2d_transpose(random, dtype):
 
 def pool2d(random, dtype):
     layout, kernel = pick(random, "NCHW", "NHWC"), kernel_size(random)
-    x = image(random, pick(random, 1, 3, 8, 19), layout, kernel)
+    x = image(random, pick(random, 1, 4, 8, 19), layout, pick(random, kernel, [16, 16]))
     if random.random() < 0.25:
         size = pick(random, 1, 1, 2, [1, 4], [3, 5])
         return lambda x: F.adaptive_avg_pool2d(x, size, layout), [x]
@@ -300,11 +302,12 @@ FOR_BOTH_TYPES = {
 }
 FOR_FLOAT32 = {
     **{name: unary(getattr(F, name)) for name in ("relu6", "hardswish", "silu", "swish")},
-    **{make.__name__: with_attributes(make) for make in (leaky_relu, hardsigmoid, gelu, dropout)},
+    **{make.__name__: with_attributes(make) for make in (leaky_relu, hardsigmoid, dropout)},
     **{
         case.__name__: case
         for case in (conv2d, depthwise_conv2d, conv2d_transpose, pool2d, batch_norm, layer_norm)
     },
+    "gelu": gelu,
     "transpose": transpose,
     "nearest_interp": resize("nearest"),
     "bilinear_interp": resize("bilinear"),

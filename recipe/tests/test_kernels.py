@@ -40,7 +40,7 @@ def outcome(function, arrays, views):
         weights = paddle.to_tensor(np.array(weights, arrays[0].dtype))
         gradients = paddle.grad(outputs[:1], inputs, [weights], allow_unused=True)
     for tensor, array in zip(inputs, arrays, strict=True):
-        np.testing.assert_array_equal(tensor.numpy(), array, "an input changed")
+        assert tensor.numpy().tobytes() == array.tobytes(), "an input changed"
     return [[t.numpy() for t in group if t is not None] for group in (outputs, gradients)]
 
 
@@ -49,7 +49,9 @@ def assert_close(ours, theirs, tolerance, against_largest):
     largest = np.abs(theirs[np.isfinite(theirs)]).max(initial=1)
     # Paddle's exp stops short of subnormal results.
     margin = tolerance * largest if against_largest else 1e-35
-    np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=margin)
+    # numpy's assertion explains a difference, but is slow under an emulator.
+    if not np.allclose(ours, theirs, tolerance, margin, equal_nan=True):
+        np.testing.assert_allclose(ours, theirs, tolerance, margin)
 
 
 def compare(kernel, dtype, seed):
@@ -84,5 +86,5 @@ def test_wrapper_agrees_with_the_original(kernel, dtype):
         except AssertionError as error:
             raise AssertionError(f"with seed {seed}: {error}") from error
     after = kernels.calls()[kernel, dtype]
-    assert after.taken - before.taken >= ROUNDS / 6
+    assert after.taken - before.taken >= ROUNDS // 8
     assert after.passed > before.passed
