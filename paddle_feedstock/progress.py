@@ -23,7 +23,7 @@ SCRIPT_FAILED = re.compile(
 )
 ERROR_LINES = 6
 # How make names an object file that it could not compile.
-FAILED_OBJECT = re.compile(r"make(?:\[\d+\])?: \*\*\* \[(?:.*: )?(\S+)\.o\] (?:Error|Killed)")
+FAILED_OBJECT = re.compile(r"g?make(?:\[\d+\])?: \*\*\* \[(?:.*: )?(\S+)\.o\] (?:Error|Killed)")
 CMAKE_OBJECT_FOLDER = re.compile(r"CMakeFiles/[^/]+\.dir/")
 
 
