@@ -1,7 +1,6 @@
 """Time the repack beside what it replaces. docs/speed-linux-64.md describes the method."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 from paddle_feedstock import official, tools
 from paddle_feedstock.measurement import Result, select
 from paddle_feedstock.messages import Failure, say
+from paddle_feedstock.storage import scratch_folder
 
 from . import MODEL_NAMES, environments, timing
 
@@ -100,5 +100,5 @@ def measure(pattern: str = "*") -> list[Result]:
     chosen = {name: every_case[name] for name in select(every_case, pattern)}
     if tools.NATIVE != "linux-64":
         raise Failure("the official wheel runs only on x86-64. Run this suite there.")
-    with tempfile.TemporaryDirectory() as scratch:
-        return list(time_cases(chosen, environments.install_repack(Path(scratch))))
+    with scratch_folder() as scratch:
+        return list(time_cases(chosen, environments.install_repack(scratch)))

@@ -1,13 +1,15 @@
-"""Runs under the counting qemu. Puts one run of each model's predictor between two markers.
+"""Runs under the counting qemu. Runs each predictor between markers, with the library on and off.
 
 linux_aarch64_worker MODELS NAME...
 """
 
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import paddle
+from paddle._conda import kernels
 
 from .saved_model import SavedModel
 
@@ -17,11 +19,13 @@ def run_between_markers(model: SavedModel) -> None:
     inputs = [paddle.to_tensor(model.x)]
     # The first run also builds the predictor's list of kernels.
     predictor.run(inputs)
-    print(model.name, flush=True)
-    os.getsid(0)
-    (output,) = predictor.run(inputs)
-    os.getsid(0)
-    model.check(output.numpy())
+    for setting, context in {"on": nullcontext(), "off": kernels.turned_off()}.items():
+        print(model.name, setting, flush=True)
+        with context:
+            os.getsid(0)
+            (output,) = predictor.run(inputs)
+            os.getsid(0)
+        model.check(output.numpy())
 
 
 if __name__ == "__main__":
