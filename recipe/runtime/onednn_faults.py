@@ -18,8 +18,9 @@ CHANNELS_LAST = {"NLC", "NWC", "NHWC", "NDHWC"}
 # What a convolution and a matrix product can absorb of the operators that follow them.
 ABSORBED_BY_CONVOLUTIONS = {"add", "batch_norm"}
 ABSORBED_BY_PRODUCTS = {"add", "scale", "transpose", "reshape"}
+FUSABLE_TYPES = {"f32", "bf16"}
 # These passes merge one of the first operators with one of the second, whatever the data type.
-# The merged kernels are for float32. For other types they are missing, or skip the second step.
+# For other types than those above, the merged kernels are missing or skip the second step.
 PASSES_BLIND_TO_TYPE = {
     "elementwise_act_onednn_fuse_pass": (ARITHMETIC, SIMPLE_ACTIVATIONS | OTHER_ACTIVATIONS),
     "operator_scale_onednn_fuse_pass": (ARITHMETIC, {"scale"}),
@@ -66,7 +67,7 @@ def failing_passes(program: Program) -> Iterator[str]:
         (value.source.name, op.name)
         for op in program.operators
         for value in op.inputs
-        if not value.is_float32
+        if value.dtype not in FUSABLE_TYPES
     }
     for name, (firsts, seconds) in PASSES_BLIND_TO_TYPE.items():
         if any(first in firsts and second in seconds for first, second in steps):
@@ -261,7 +262,7 @@ def inputs_to_copy(program: Program) -> Iterator[tuple[Operator, int]]:
     origins = layout_origins(program)
     for op in program.operators:
         for index, value in enumerate(op.inputs):
-            if not value.is_float32:
+            if value.dtype not in FUSABLE_TYPES:
                 if value.source.name in FUSED_BY_MANY_PASSES or op.name == "matmul":
                     yield op, index
             elif is_misread(op, value, origins) or is_wrongly_fused(op, index):

@@ -7,12 +7,15 @@ attributes "A", inputs "I" and outputs "O".
 import copy
 import itertools
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 Json = dict[str, Any]
+# A custom operator keeps its prefix, so that it is never taken for one of Paddle's.
+OWN_DIALECTS = re.compile(r"^[012]\.")
 
 
 @dataclass(eq=False)
@@ -45,6 +48,9 @@ class Value:
 
 
 def plain(attribute: Json) -> Any:
+    if "VD" in attribute:
+        # JSON has no numbers for infinity and NaN, so they are spelled out.
+        return float(attribute["VD"])
     data: Any = attribute.get("D")
     return list(map(plain, data)) if attribute["#"] == "0.a_array" else data
 
@@ -53,7 +59,7 @@ class Operator:
     def __init__(self, entry: Json, block: list[Json]) -> None:
         self.entry, self.block = entry, block
         # A final underscore marks the form of an operator that works in place.
-        self.name: str = entry["#"].rpartition(".")[2].rstrip("_")
+        self.name = OWN_DIALECTS.sub("", entry["#"]).rstrip("_")
         self.inputs: list[Value] = []
         outputs = entry.get("O", [])
         self.outputs = [Value(self, one) for one in ([outputs] if self.name == "p" else outputs)]

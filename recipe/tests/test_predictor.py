@@ -143,3 +143,12 @@ def test_an_optimized_model_can_be_read_back(option, tmp_path):
     if option == "enable_save_optim_model":
         config = inference.Config(str(tmp_path), "_optimized")
     check(inference.create_predictor(config), expected)
+
+
+@pytest.mark.parametrize("text", ['{"program": {"regions": [', "{}"], ids=["cut off", "empty"])
+def test_a_damaged_model_gets_paddles_own_error(text, detector, tmp_path):
+    (_, parameters), _ = detector
+    (tmp_path / "model.json").write_text(text)
+    with pytest.raises((RuntimeError, ValueError)) as failure:
+        inference.create_predictor(inference.Config(str(tmp_path / "model.json"), parameters))
+    assert failure.traceback[-1].name == "wrapper"

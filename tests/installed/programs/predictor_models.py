@@ -19,6 +19,7 @@ ACTIVATIONS = (
     "F.elu(x, 0.5)",
     "F.softplus(x, beta=2)",
     "F.softplus(x, threshold=1)",
+    "F.softplus(x, threshold=float('inf'))",
     "F.prelu(x, w(1))",
     "x.abs()",
     "x.clip(-0.3, 0.6)",
