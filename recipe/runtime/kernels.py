@@ -27,8 +27,8 @@ def install() -> None:
         return
     # Convolutions use the BLAS that Paddle uses, and so follow its thread settings.
     mklml = LIBRARIES / "libmklml_intel.so"
-    blas = ctypes.CDLL(mklml if mklml.exists() else LIBRARIES / "libphi_core.so")
-    _library = ctypes.CDLL(LIBRARY)
+    blas = ctypes.CDLL(str(mklml if mklml.exists() else LIBRARIES / "libphi_core.so"))
+    _library = ctypes.CDLL(str(LIBRARY))
     _library.paddle_kernels_enable.restype = ctypes.c_bool
     _library.paddle_kernels_tally.restype = ctypes.c_char_p
     _library.paddle_kernels_install(blas.cblas_sgemm)
