@@ -14,6 +14,14 @@ PARTS = (
     *("incubate/tensor", "io", "jit", "metric", "nn", "optimizer", "quantization", "regularizer"),
     *("signal", "sparse", "static", "tensor", "text/viterbi_decode", "vision/ops"),
 )
+# Examples whose results may rightly differ from one build to another.
+LEFT_OUT = {
+    "paddle.amp.is_bfloat16_supported": "It asks what the machine can do.",
+    "paddle.amp.is_float16_supported": "It asks what the machine can do.",
+    "paddle.nn.layer.layers.Layer.bfloat16": "It does nothing unless the machine has that type.",
+    "paddle.audio.features.layers.LogMelSpectrogram": "It takes the logarithm of rounding error.",
+    "paddle.distribution.transform.TanhTransform": "It inverts tanh where that is nearly flat.",
+}
 PROMPTED = re.compile(r"(?m)^[ \t]*(?:>>>|\.\.\.) (.*)")
 BLOCK_START = ".. code-block::"
 # Upstream's mark for what needs a GPU or a cluster, or a path outside the example's own folder.
@@ -67,7 +75,7 @@ def read(paddle: Path) -> dict[str, Example]:
         module = module.removesuffix(".__init__").removesuffix("._paddle_docs")
         for owner, line, text in docstrings(ast.parse(source, file), module):
             for block in text.split(BLOCK_START):
-                if ">>> " in block and not UNSUITABLE.search(block):
+                if ">>> " in block and not UNSUITABLE.search(block) and owner not in LEFT_OUT:
                     counts[owner] += 1
                     name = owner if counts[owner] == 1 else f"{owner}:{counts[owner]}"
                     code = "".join(f"{statement}\n" for statement in PROMPTED.findall(block))

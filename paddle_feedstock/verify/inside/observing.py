@@ -106,7 +106,8 @@ def run(file: Path, name: str) -> dict[str, Summary]:
     vars(module).update(__file__=str(file), __observe__=observe, paddle=paddle)
     exec(compile(tree, file, "exec"), vars(module))
     for variable, value in list(vars(module).items()):
-        # A plain number in a variable is a setting, and not a result.
-        if not isinstance(value, int) and not any(value is seen for seen in printed):
+        # A plain integer is a setting, and a name with two underscores is Python's own.
+        is_result = not isinstance(value, int) and not variable.startswith("__")
+        if is_result and not any(value is seen for seen in printed):
             note(variable, value)
     return summaries

@@ -1,6 +1,11 @@
-"""Give an example the same random numbers in every build."""
+"""Give an example the same random numbers in every build.
+
+Where C++ does not draw the same numbers everywhere, the kernel still runs and is checked, but
+numpy gives the values that the example goes on with.
+"""
 
 import random
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,30 +13,45 @@ import paddle
 from paddle import _C_ops
 
 SEED = 2024
+# A normal distribution rejects some draws. Once in many thousand, a fused multiply-add changes
+# that decision, and all later numbers move. Short sequences are left to the kernel.
+LONG_SEQUENCE = 4096
+source = np.random.RandomState(SEED)
+
+
+# How C++ draws an integer depends on the release of libstdc++ that Paddle was compiled with.
+def randint(drawn: Any, low: int, high: int, *_: Any) -> Any:
+    assert ((low <= drawn) & (drawn < high)).all(), "randint is out of range"
+    return source.randint(low, high, drawn.shape)
+
+
+def randperm(drawn: Any, n: int, *_: Any) -> Any:
+    assert sorted(drawn) == list(range(n)), "randperm gave no permutation"
+    return source.permutation(n)
+
+
+def gaussian(drawn: Any, _shape: Any, mean: float, deviation: float, *_: Any) -> Any:
+    if drawn.size < LONG_SEQUENCE or drawn.dtype.kind != "f":
+        return None
+    error = max(abs(drawn.mean() - mean), abs(drawn.std() - deviation))
+    assert error <= deviation / 10, "gaussian has the wrong mean or deviation"
+    return source.normal(mean, deviation, drawn.shape)
+
+
+def replace_values(portable: Callable[..., Any]) -> None:
+    kernel = getattr(_C_ops, portable.__name__)
+
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        drawn = kernel(*arguments, **keywords)
+        values = portable(drawn.numpy(), *arguments) if isinstance(drawn, paddle.Tensor) else None
+        return drawn if values is None else paddle.to_tensor(values, drawn.dtype)
+
+    setattr(_C_ops, portable.__name__, wrapper)
 
 
 def make_repeatable() -> None:
     random.seed(SEED)
     np.random.seed(SEED)
     paddle.seed(SEED)
-
-    # How C++ draws an integer depends on the release of libstdc++ that Paddle was compiled with.
-    # So these two kernels still give the type and the shape, but numpy gives the values.
-    source = np.random.RandomState(SEED)
-    randint, randperm = _C_ops.randint, _C_ops.randperm
-
-    def portable_randint(low: int, high: int, *arguments: Any, **keywords: Any) -> Any:
-        drawn = randint(low, high, *arguments, **keywords)
-        if not isinstance(drawn, paddle.Tensor):
-            return drawn
-        assert ((low <= drawn.numpy()) & (drawn.numpy() < high)).all(), "randint is out of range"
-        return paddle.to_tensor(source.randint(low, high, tuple(drawn.shape)), drawn.dtype)
-
-    def portable_randperm(n: int, *arguments: Any, **keywords: Any) -> Any:
-        drawn = randperm(n, *arguments, **keywords)
-        if not isinstance(drawn, paddle.Tensor):
-            return drawn
-        assert sorted(drawn.tolist()) == list(range(n)), "randperm gave no permutation"
-        return paddle.to_tensor(source.permutation(n), drawn.dtype)
-
-    _C_ops.randint, _C_ops.randperm = portable_randint, portable_randperm
+    for portable in (randint, randperm, gaussian):
+        replace_values(portable)
