@@ -21,6 +21,7 @@ TOOLS = ("git", "make", "nm", "patch", "patchelf", "sed")
 GENERATOR_MODULES = ("jinja2", "yaml")
 COPIED_BY_SETUP = ("LAPACK_LIB", "BLAS_LIB", "GFORTRAN_LIB", "GNU_RT_LIB_1")
 SHIPPED_TARGETS = ("common", "paddle", "phi", "phi_core", "pir")
+CAUSE = re.compile(r"[Ee]rror:|undefined|ld: (?!warning)")
 
 
 class Unchecked(str):
@@ -36,7 +37,7 @@ def failure_of(command: Sequence[str | Path], cwd: Path | None = None) -> str | 
     if result.returncode == 0:
         return None
     lines = result.stderr.splitlines() or [f"exit status {result.returncode}"]
-    return next((line for line in lines if re.search(r"[Ee]rror:|undefined", line)), lines[-1])
+    return next(filter(CAUSE.search, lines), lines[-1])
 
 
 def check_tools() -> Iterator[str]:

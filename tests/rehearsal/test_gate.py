@@ -14,9 +14,9 @@ FRAME_CODE = "paddle/fluid/pybind/sot/eval_frame.c"
 
 
 @pytest.mark.parametrize("switch", ["stop", "warn"])
-def test_every_fault_in_the_commands_is_named_at_once(attempt, switch):
+def test_every_fault_in_the_commands_is_named_at_once(attempt, tmp_path, switch):
     attempt.append("paddle/CMakeLists.txt", PLANTED_FLAGS)
-    result = attempt.run("gate", PADDLE_GATE=switch)
+    result = attempt.run("gate", PADDLE_GATE=switch, QEMU_LD_PREFIX=tmp_path)
     level, status = ("error", 1) if switch == "stop" else ("warning", 0)
     faults = [
         "x86 argument -mavx2 reached a linux-riscv64 command, first in paddle/stand_in/generator",
@@ -25,6 +25,7 @@ def test_every_fault_in_the_commands_is_named_at_once(attempt, switch):
         "conflicting -mabi=lp64 and -mabi=lp64d",
         "PADDLE_WITH_GLOO is defined, but phi_core does not link libgloo",
         "the BLAS provider is -lopenblas",
+        "a target program cannot be run",
     ]
     assert_fails(result, *(f"gate: {level}: {fault}" for fault in faults), status=status)
     # The paths that only look like flags add nothing.
@@ -42,13 +43,12 @@ def test_what_would_fail_after_the_compile_is_named(attempt, tmp_path):
         tmp_path / "python", "env", "CC=gcc", "CFLAGS=", "CXXFLAGS=", "LDFLAGS=", "CXX=g++", python
     )
     assert_fails(
-        attempt.run("gate", PYTHON=tmp_path / "python", QEMU_LD_PREFIX=tmp_path),
+        attempt.run("gate", PYTHON=tmp_path / "python"),
         "Python requirement astor is missing",
         "licence file third_party/zlib/LICENSE is missing",
         "does not apply exactly",
         "a trial wheel has the wrong tag",
         "a trial wheel has the wrong machine",
-        "a target program cannot be run",
     )
 
 
