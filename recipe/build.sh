@@ -90,6 +90,8 @@ options=(
   -DCMAKE_MODULE_PATH="${modules}"
   -DENVIRONMENT_PREFIX="${PREFIX}"
   -DCMAKE_BUILD_TYPE=Release
+  # CMake would prefer the build machine's gmake to the recipe's make.
+  -DCMAKE_MAKE_PROGRAM="$(command -v make)"
   # setup.py builds the install target, whose files are not the package's.
   -DCMAKE_INSTALL_PREFIX="${SRC_DIR}/build/unused-install"
   # With this, CMake neither fetches the submodules nor packs the wheel.

@@ -67,7 +67,7 @@ def interrupt(stand_in, output, number, *arguments, **env):
 def test_neither_a_compile_error_nor_a_failed_test_loses_any_work(stand_in, riscv, tmp_path):
     # As on a riscv64 board, ccache comes from outside the build's environment.
     env = {"PADDLE_CCACHE": riscv.compiler.with_name("ccache"), "MAX_JOBS": 1}
-    errors = "echo '#error planted' | tee -a build/paddle/filler{0,15}.cc"
+    errors = "echo 'a planted error' | tee -a build/paddle/filler{0,15}.cc"
     with stand_in.edited("build.sh", COMPILE, f"{errors}\n{COMPILE}"):
         result = stand_in.build(tmp_path, "linux_riscv64", "--scalar", **env)
     assert_fails(result, "Files that did not compile (2)", "filler0.cc", "filler15.cc")
