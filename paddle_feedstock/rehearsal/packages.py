@@ -60,7 +60,7 @@ def add_compilers(builder: Builder, toolchain: Toolchain) -> None:
         "15.0",
         for_build=True,
         depends=["gcc_linux-riscv64"],
-        exports={"strong": ["libstdcxx"]},
+        exports={"strong": ["libgcc", "libstdcxx"]},
     ):
         pass
 
