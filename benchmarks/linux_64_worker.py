@@ -20,7 +20,7 @@ from .saved_model import SavedModel
 Work = Callable[[], object]
 SIZE = 1024
 SECONDS_PER_TURN = 0.25
-TINY_CALLS = 1000
+TINY_CALLS = 100
 # One thread's CPU time leaves out the moments when other jobs had the core.
 clock = time.process_time if os.environ.get("OMP_NUM_THREADS") == "1" else time.perf_counter
 

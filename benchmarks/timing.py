@@ -17,7 +17,7 @@ from .environments import MODULE_PATH
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 TURNS = 5
 # Noise could decide between two times within this ratio of each other, so they get more turns.
-CLOSE_RATIO, CLOSE_TURNS = 1.5, 15
+CLOSE_RATIO, CLOSE_TURNS = 2, 15
 # A contender that has used this much time on a case takes no further turn at it.
 ENOUGH_SECONDS = 10
 # Idle OpenMP threads spin for 0.2 s, which would slow the next contender.

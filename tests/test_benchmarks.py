@@ -9,7 +9,8 @@ from benchmarks import MODEL_NAMES, riscv64, timing
 from benchmarks.instructions import Count, count
 from paddle_feedstock import FEEDSTOCK, bench, measurement, official
 from paddle_feedstock.messages import UsageError
-from paddle_feedstock.rehearsal import kernels, toolchain
+from paddle_feedstock.rehearsal import kernels
+from paddle_feedstock.rehearsal import toolchain as toolchains
 from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
 from support import assert_fails, assert_succeeds, feedstock, output_of, run
 
@@ -39,14 +40,14 @@ buffer: .zero 256
 
 
 @pytest.fixture(scope="module")
-def cross():
-    return toolchain.get()
+def toolchain():
+    return toolchains.get()
 
 
 @pytest.fixture(scope="module")
-def replay(cross, tmp_path_factory):
-    program = kernels.build_replay(cross, tmp_path_factory.mktemp("replay") / "kernels")
-    return [*cross.emulator("VLEN 256", "netlib"), program]
+def replay(toolchain, tmp_path_factory):
+    program = kernels.build_replay(toolchain, tmp_path_factory.mktemp("replay") / "kernels")
+    return [*toolchain.emulator("VLEN 256", "netlib"), program]
 
 
 def test_released_names_stay_and_no_suite_imports_the_command():
@@ -87,11 +88,11 @@ def test_near_times_get_more_turns_and_slow_contenders_fewer(seconds, turns):
     assert [taken.count(time) for time in seconds] == turns
 
 
-def test_the_counter_gives_a_known_program_its_count_and_weight(cross, tmp_path):
+def test_the_counter_gives_a_known_program_its_count_and_weight(toolchain, tmp_path):
     source, program = tmp_path / "known.s", tmp_path / "known"
     source.write_text(KNOWN_INSTRUCTIONS)
     options = ["-march=rv64gcv", "-nostdlib", "-static", "-Wl,--no-relax"]
-    output_of(*cross.command("gcc"), *options, source, "-o", program)
+    output_of(*toolchain.command("gcc"), *options, source, "-o", program)
     expected = Count(instructions=1 + 10 * 5 + 5, weighted=1 + 10 * 11 + 13)
     assert count(riscv64.emulator("VLEN 256"), program) == [("loop", expected)]
 
