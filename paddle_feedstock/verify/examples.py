@@ -21,6 +21,8 @@ LEFT_OUT = {
     "paddle.nn.layer.layers.Layer.bfloat16": "It does nothing unless the machine has that type.",
     "paddle.audio.features.layers.LogMelSpectrogram": "It takes the logarithm of rounding error.",
     "paddle.distribution.transform.TanhTransform": "It inverts tanh where that is nearly flat.",
+    "paddle.tensor.creation.empty": "It shows memory that was never written.",
+    "paddle.tensor.creation.empty_like": "It shows memory that was never written.",
 }
 PROMPTED = re.compile(r"(?m)^[ \t]*(?:>>>|\.\.\.) (.*)")
 BLOCK_START = ".. code-block::"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .results import Result, Summary, Values
+from .results import Result, Values
 
 # The second run fills new memory with other bytes, orders sets otherwise, and takes the oldest
 # code paths of MKL and oneDNN. A value that survives all this can be expected of any machine.
@@ -23,7 +23,7 @@ def steady_values(runs: Sequence[Result]) -> Values:
     """A value that varies keeps only its type and shape, and is dropped if those vary too."""
     first, second = (run.values for run in runs)
     return {
-        label: summary if summary.accepts(second[label], STRICTNESS) else Summary(summary.form)
+        label: summary if summary.accepts(second[label], STRICTNESS) else summary.outline()
         for label, summary in first.items()
-        if label in second and summary.form == second[label].form
+        if label in second and summary.outline() == second[label].outline()
     }

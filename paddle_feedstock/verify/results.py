@@ -27,9 +27,15 @@ class Summary:
     def __str__(self) -> str:
         return ",".join([self.form, *(f"{number:.6g}" for number in self.numbers)])
 
+    def outline(self) -> "Summary":
+        """Only the type and the shape, without the counts of NaN and infinity."""
+        return Summary(self.form.partition("+")[0])
+
     def accepts(self, other: "Summary", strictness: float = 1) -> bool:
-        if self.form != other.form or not self.numbers:
-            return self.form == other.form
+        if not self.numbers:
+            return self == other.outline()
+        if self.form != other.form:
+            return False
         is_half = self.form.startswith(("float16", "bfloat16"))
         limit = (HALF_PRECISION_TOLERANCE if is_half else TOLERANCE) * self.numbers[0] + NOISE
         pairs = zip(self.numbers, other.numbers, strict=True)
