@@ -128,13 +128,15 @@ class Plan:
     @property
     def recipe_environment(self) -> dict[str, str]:
         """What the recipes read with env.get and env.exists."""
+        env = {}
         if self.from_wheel:
-            return {"PADDLE_WHEELS": str(self.source_folder / "wheels")}
-        if not self.ccache:
-            return {}
-        env = {"CCACHE_CONFIGPATH": str(self.work / "ccache.conf")}
+            env["PADDLE_WHEELS"] = str(self.source_folder / "wheels")
+        elif self.ccache:
+            env["CCACHE_CONFIGPATH"] = str(self.work / "ccache.conf")
         if self.needs_system_ccache:
             env["PADDLE_CCACHE"] = shutil.which("ccache") or "ccache"
+        if tools.ON_RISCV64 and not (self.scalar or self.tests_only):
+            env["PADDLE_HIGHWAY"] = str(tools.highway(self.channels))
         return env
 
     @property

@@ -193,6 +193,12 @@ def environment(name: str, specs: Sequence[str], channels: Sequence[str] = CHANN
     return once(name, (specs, channels, NATIVE), install)
 
 
+def highway(channels: Sequence[str]) -> Path:
+    """conda-forge may have no Highway for riscv64. Its headers are the same on every platform."""
+    inputs = (["libhwy >=1.4"], list(channels), platforms.X86_64.subdir, "2.28")
+    return once("highway", inputs, lambda prefix: create_environment(prefix, *inputs))
+
+
 def program(group: str, name: str) -> Path:
     # For a machine whose channel lacks the pinned versions.
     if own := os.environ.get("PADDLE_FEEDSTOCK_TOOLS"):

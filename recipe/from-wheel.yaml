@@ -29,6 +29,8 @@ build:
       PADDLE_MATH: ${{ paddle_math }}
       WHEEL_ADDITIONS: ${{ wheel_additions }}
       c_stdlib_version: ${{ c_stdlib_version }}
+    secrets:
+      - PADDLE_HIGHWAY
   python:
     entry_points:
       - fleetrun = paddle.distributed.launch.main:launch
@@ -44,7 +46,8 @@ requirements:
     # For the kernel library, which is the only thing that this recipe compiles.
     - ${{ compiler("cxx") }}
     - ${{ stdlib("c") }}
-    - libhwy >=1.4
+    - if: not ("scalar" in paddle_math or env.exists("PADDLE_HIGHWAY"))
+      then: libhwy >=1.4
     - patch
     # 0.18 writes misaligned libraries: https://github.com/NixOS/patchelf/issues/492
     - patchelf !=0.18.*
@@ -57,19 +60,22 @@ requirements:
       then: [libopenvino, libuv, onednn, onemkl-license, sleef, tbb, xbyak]
     - if: target_platform == "linux-aarch64"
       then: libopenblas
-    - cryptopp
-    - dlpack
-    - eigen
-    - gflags
-    - glog
-    - libcxx
-    - libprotobuf
-    - libutf8proc
-    - libzlib
-    - nlohmann_json
-    - pybind11-global
-    - xxhash
-    - yaml-cpp
+    # Few of them are known to exist for riscv64, so a build on a board goes without the texts.
+    - if: build_platform != "linux-riscv64"
+      then:
+        - cryptopp
+        - dlpack
+        - eigen
+        - gflags
+        - glog
+        - libcxx
+        - libprotobuf
+        - libutf8proc
+        - libzlib
+        - nlohmann_json
+        - pybind11-global
+        - xxhash
+        - yaml-cpp
   host:
     - python
   run:

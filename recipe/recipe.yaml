@@ -117,6 +117,7 @@ build:
       - CCACHE_REMOTE_STORAGE
       - DISTCC_HOSTS
       - PADDLE_CCACHE
+      - PADDLE_HIGHWAY
       - PADDLE_KEEP_WHEEL
   python:
     entry_points:
@@ -140,8 +141,8 @@ requirements:
     # 0.18 writes misaligned libraries: https://github.com/NixOS/patchelf/issues/492
     - patchelf !=0.18.*
     - sed
-    - if: not ("scalar" in paddle_math)
-      # The kernel library uses only its headers.
+    - if: not ("scalar" in paddle_math or env.exists("PADDLE_HIGHWAY"))
+      # The kernel library uses only its headers. On riscv64 the variable may name a copy.
       then: libhwy >=1.4
     - if: env.exists("CCACHE_CONFIGPATH") and not env.exists("PADDLE_CCACHE")
       then: ccache

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from paddle_feedstock import configs, emulation, preflight, tools
@@ -101,7 +103,10 @@ def test_a_native_riscv64_build_takes_the_systems_ccache_or_says_how_to_get_it(
         (tmp_path / "ccache").touch(mode=0o755)
         assert preflight.check_ccache(plan) == []
         assert plan.recipe_environment["PADDLE_CCACHE"] == str(tmp_path / "ccache")
-    assert "ccache" not in plan.rendered["requirements"]["build"]
+    assert not [
+        spec for spec in plan.requirements("build") if spec.startswith(("ccache", "libhwy"))
+    ]
+    assert Path(plan.recipe_environment["PADDLE_HIGHWAY"], "include/hwy/highway.h").is_file()
 
 
 def test_an_output_folder_that_is_a_file_is_left_alone(toy):

@@ -62,7 +62,7 @@ def check(
     compiler: Words, platform: platforms.Platform, paddle_flags: Words, folder: Path
 ) -> list[Path]:
     """Compile all of the library against the headers that `paddle_flags` find. Do not link."""
-    highway_include = Path(os.environ["BUILD_PREFIX"], "include")
+    highway_include = Path(os.getenv("PADDLE_HIGHWAY") or os.environ["BUILD_PREFIX"], "include")
     return [
         compile_wrappers(compiler, paddle_flags, folder),
         *compile_loops(compiler, platform, highway_include, folder),
