@@ -1,13 +1,14 @@
 """The output folder as a conda channel, which only ever holds whole, tested packages."""
 
 import asyncio
+import json
 import os
 import shutil
 import zipfile
 from pathlib import Path
+from typing import Any
 
-from rattler import IndexJson
-from rattler.index import index_fs
+from rattler import IndexJson, RepoDataRecord
 
 from . import configs, tools
 from .messages import Failure, say
@@ -18,8 +19,18 @@ from .storage import emptied, locked, scratch_folder
 REHEARSAL_MARK = "rehearsal"
 
 
+def record_of(package: Path) -> dict[str, Any]:
+    record = json.loads(asyncio.run(RepoDataRecord.from_package_archive(package)).to_json())
+    return {key: value for key, value in record.items() if key not in ("fn", "url", "channel")}
+
+
 def index(folder: Path) -> None:
-    asyncio.run(index_fs(folder, write_zst=False, write_shards=False, force=True))
+    """rattler's own indexer takes from 20 seconds to minutes on each package of Paddle's size."""
+    (folder / "noarch").mkdir(exist_ok=True)
+    for subdir in (folder / "noarch", *folder.glob("linux-*")):
+        records = {package.name: record_of(package) for package in sorted(subdir.glob("*.conda"))}
+        repodata = {"info": {"subdir": subdir.name}, "packages": {}, "packages.conda": records}
+        (subdir / "repodata.json").write_text(json.dumps({**repodata, "repodata_version": 1}))
 
 
 def create(folder: Path) -> None:
