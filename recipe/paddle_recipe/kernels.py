@@ -25,7 +25,8 @@ LOOP_FLAGS = (
 VECTOR_FLAGS = {
     platforms.X86_64: ("-march=x86-64-v3", "-DHWY_DISABLE_PCLMUL_AES"),
     platforms.AARCH64: (),
-    platforms.RISCV64: ("-march=rv64gcv",),
+    # GCC's early scheduling keeps more values alive than there are wide vector registers.
+    platforms.RISCV64: ("-march=rv64gcv", "-fno-schedule-insns"),
 }
 
 

@@ -4,7 +4,7 @@
 // leave out large arguments, infinities and NaN. The error terms here rely on -ffp-contract=off.
 #pragma once
 
-#include "lanes.h"
+#include "splat.h"
 
 namespace paddle_kernels {
 namespace {
@@ -14,8 +14,8 @@ constexpr bool kIsFloat = sizeof(TFromD<D>) == 4;
 
 // A constant that differs between the two types.
 template <class D>
-PADDLE_KERNELS_INLINE Vec<D> Constant(D d, float for_float, double for_double) {
-  return Set(d, kIsFloat<D> ? for_float : for_double);
+PADDLE_KERNELS_INLINE auto Constant(D d, float for_float, double for_double) {
+  return Splat(d, kIsFloat<D> ? for_float : for_double);
 }
 
 constexpr double InverseFactorial(int n) { return n < 2 ? 1 : InverseFactorial(n - 1) / n; }
@@ -26,13 +26,13 @@ constexpr double CosTerm(int n) { return -Alternating(n) * InverseFactorial(2 * 
 constexpr double LogTerm(int n) { return 2.0 / (2 * n + 3); }
 
 template <double (*kTerm)(int), int kCount, int kFirst, class D>
-PADDLE_KERNELS_INLINE Vec<D> EveryOtherTerm(D d, Vec<D> square) {
+PADDLE_KERNELS_INLINE auto EveryOtherTerm(D d, Vec<D> square) {
   constexpr TFromD<D> kCoefficient = kTerm(kFirst);
   if constexpr (kFirst + 2 >= kCount) {
-    return Set(d, kCoefficient);
+    return Splat(d, kCoefficient);
   } else {
-    return MulAdd(EveryOtherTerm<kTerm, kCount, kFirst + 2>(d, square), square,
-                  Set(d, kCoefficient));
+    return MulAdd(square, EveryOtherTerm<kTerm, kCount, kFirst + 2>(d, square),
+                  Splat(d, kCoefficient));
   }
 }
 
@@ -48,19 +48,19 @@ PADDLE_KERNELS_INLINE Vec<D> Series(D d, Vec<D> x) {
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> AtLeast(D d, Vec<D> x, TFromD<D> low) {
   if constexpr (HWY_ARCH_X86) return Max(Set(d, low), x);
-  return IfThenElse(Lt(x, Set(d, low)), Set(d, low), x);
+  return IfThenElse(Lt(x, Splat(d, low)), Splat(d, low), x);
 }
 
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> AtMost(D d, Vec<D> x, TFromD<D> high) {
   if constexpr (HWY_ARCH_X86) return Min(Set(d, high), x);
-  return IfThenElse(Gt(x, Set(d, high)), Set(d, high), x);
+  return IfThenElse(Gt(x, Splat(d, high)), Splat(d, high), x);
 }
 
 // Adding this rounds a small number to an integer k. The sum's lowest bits then hold k plus the
 // exponent's bias, which is 1 less than a multiple of 4.
 template <class D>
-PADDLE_KERNELS_INLINE Vec<D> Rounder(D d) {
+PADDLE_KERNELS_INLINE auto Rounder(D d) {
   return Constant(d, 0x1.8p23f + 127, 0x1.8p52 + 1023);
 }
 
@@ -73,19 +73,19 @@ PADDLE_KERNELS_INLINE Vec<D> PowerOfTwo(D d, Vec<D> rounded) {
 
 // ln 2 in two parts. The first is so short that its product with an exponent is exact.
 template <class D>
-PADDLE_KERNELS_INLINE Vec<D> Ln2High(D d) {
+PADDLE_KERNELS_INLINE auto Ln2High(D d) {
   return Constant(d, 0x1.62e4p-1f, 0x1.62e42feep-1);
 }
 
 template <class D>
-PADDLE_KERNELS_INLINE Vec<D> Ln2Low(D d) {
+PADDLE_KERNELS_INLINE auto Ln2Low(D d) {
   return Constant(d, 0x1.7f7d1cp-20f, 0x1.a39ef35793c76p-33);
 }
 
 // Splits x into k ln 2 + r. Returns r, and sets `rounded` to k + Rounder.
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> ReduceByLn2(D d, Vec<D> x, Vec<D>& rounded) {
-  rounded = MulAdd(x, Set(d, 0x1.71547652b82fep0), Rounder(d));
+  rounded = MulAdd(x, Splat(d, 0x1.71547652b82fep0), Rounder(d));
   const auto k = Sub(rounded, Rounder(d));
   return NegMulAdd(k, Ln2Low(d), NegMulAdd(k, Ln2High(d), x));
 }
@@ -112,7 +112,7 @@ constexpr TFromD<D> kExpLimit = kIsFloat<D> ? 105 : 746;
 // exp(r) * 2^k. It takes two factors, because 2^k is out of range for subnormal or huge results.
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> ScaledExp(D d, Vec<D> r, Vec<D> rounded) {
-  const auto half = MulAdd(Sub(rounded, Rounder(d)), Set(d, 0.5), Rounder(d));
+  const auto half = MulAdd(Sub(rounded, Rounder(d)), Splat(d, 0.5), Rounder(d));
   const auto first = PowerOfTwo(d, half);
   const auto second = PowerOfTwo(d, Add(Sub(rounded, half), Rounder(d)));
   return Mul(MulAdd(first, SmallExpm1(d, r), first), second);
@@ -125,10 +125,10 @@ PADDLE_KERNELS_INLINE Vec<D> Exp(D d, Vec<D> x) {
   return ScaledExp(d, r, rounded);
 }
 
-// x / (1 + exp(-t)).
-template <class D>
-PADDLE_KERNELS_INLINE Vec<D> TimesSigmoid(D d, Vec<D> x, Vec<D> t) {
-  return Div(x, Add(Set(d, 1), Exp(d, Neg(t))));
+// x / (1 + exp(-t)). x is a vector or a Splat.
+template <class D, class X>
+PADDLE_KERNELS_INLINE Vec<D> TimesSigmoid(D d, X x, Vec<D> t) {
+  return Div(x, Add(Exp(d, Neg(t)), Splat(d, 1)));
 }
 
 // With e = exp(2|x|) - 1, tanh |x| = e / (e + 2). It rounds to 1 well before |x| is 20.
@@ -138,8 +138,8 @@ PADDLE_KERNELS_INLINE Vec<D> Tanh(D d, Vec<D> x) {
   const auto magnitude = AtMost(d, Abs(x), 20);
   const auto expm1 = SmallExpm1(d, ReduceByLn2(d, Add(magnitude, magnitude), rounded));
   const auto scale = PowerOfTwo(d, rounded);
-  const auto e = MulAdd(scale, expm1, Sub(scale, Set(d, 1)));
-  return CopySignToAbs(Div(e, Add(e, Set(d, 2))), x);
+  const auto e = MulAdd(scale, expm1, Sub(scale, Splat(d, 1)));
+  return CopySignToAbs(Div(e, Add(e, Splat(d, 2))), x);
 }
 
 // Minimax fits, each good to 1e-7: log2 of the normal distribution's tail from 0 to 6, weighted by
@@ -159,7 +159,8 @@ PADDLE_KERNELS_INLINE Vec<D> Gelu(D d, Vec<D> x) {
   const auto rounded = Add(log, Rounder(d));
   const auto fraction = Sub(log, Sub(rounded, Rounder(d)));
   const auto tail = Mul(Series<Exp2Term, 6>(d, fraction), PowerOfTwo(d, rounded));
-  return NegMulAdd(magnitude, IfThenElseZero(Lt(magnitude, Set(d, 6)), tail), Max(x, Zero(d)));
+  return NegMulAdd(magnitude, IfThenElseZero(Lt(magnitude, Splat(d, 6)), tail),
+                   Max(x, Splat(d, 0)));
 }
 
 // Splits a positive x into 2^k (1 + f), with 1 + f between sqrt(1/2) and sqrt(2). Returns f.
@@ -169,11 +170,11 @@ PADDLE_KERNELS_INLINE Vec<D> SplitExponent(D d, Vec<D> x, Vec<D>& k) {
   constexpr int kBits = hwy::MantissaBits<T>();
   const RebindToSigned<D> di;
   const auto subnormal = Lt(x, Constant(d, 0x1p-126f, 0x1p-1022));
-  const auto bits = BitCast(di, IfThenElse(subnormal, Mul(x, Set(d, 0x1p60)), x));
+  const auto bits = BitCast(di, IfThenElse(subnormal, Mul(x, Splat(d, 0x1p60)), x));
   const auto exponent = ShiftRight<kBits>(Sub(bits, BitCast(di, Set(d, 0x1.6a09e667f3bcdp-1))));
-  const auto rounded = BitCast(d, Add(exponent, BitCast(di, Rounder(d))));
-  k = Sub(Sub(rounded, Rounder(d)), IfThenElseZero(subnormal, Set(d, 60)));
-  return Sub(BitCast(d, Sub(bits, ShiftLeft<kBits>(exponent))), Set(d, 1));
+  k = ConvertTo(d, exponent);
+  k = IfThenElse(subnormal, Sub(k, Splat(d, 60)), k);
+  return Sub(BitCast(d, Sub(bits, ShiftLeft<kBits>(exponent))), Splat(d, 1));
 }
 
 // With s = f / (2 + f), log(1 + f) = 2s + s * LogRemainder(s).
@@ -187,16 +188,16 @@ PADDLE_KERNELS_INLINE Vec<D> LogRemainder(D d, Vec<D> s) {
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> OnPositives(D d, Vec<D> x, Vec<D> result, TFromD<D> at_zero,
                                          TFromD<D> at_infinity) {
-  result = IfThenElse(Gt(x, Zero(d)), result, NaN(d));
-  result = IfThenElse(Eq(x, Zero(d)), Set(d, at_zero), result);
-  return IfThenElse(Eq(x, Inf(d)), Set(d, at_infinity), result);
+  result = IfThenElse(Not(Gt(x, Splat(d, 0))), Splat(d, __builtin_nan("")), result);
+  result = IfThenElse(Eq(x, Splat(d, 0)), Splat(d, at_zero), result);
+  return IfThenElse(Eq(x, Splat(d, __builtin_inf())), Splat(d, at_infinity), result);
 }
 
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> Log(D d, Vec<D> x) {
   Vec<D> k;
   const auto f = SplitExponent(d, x, k);
-  const auto s = Div(f, Add(f, Set(d, 2)));
+  const auto s = Div(f, Add(f, Splat(d, 2)));
   // 2s equals f - s * f, in which the larger part is exact.
   const auto small = MulAdd(s, Sub(LogRemainder(d, s), f), Mul(k, Ln2Low(d)));
   const auto result = MulAdd(k, Ln2High(d), Add(f, small));
@@ -209,9 +210,9 @@ template <class D>
 PADDLE_KERNELS_INLINE Vec<D> FractionalPower(D d, Vec<D> x, TFromD<D> y) {
   Vec<D> k, rounded;
   const auto f = SplitExponent(d, x, k);
-  const auto divisor = Add(f, Set(d, 2));
-  const auto divisor_low = Add(Sub(Set(d, 2), divisor), f);
-  const auto inverse = Div(Set(d, 1), divisor);
+  const auto divisor = Add(f, Splat(d, 2));
+  const auto divisor_low = Add(Sub(Splat(d, 2), divisor), f);
+  const auto inverse = Div(Splat(d, 1), divisor);
   const auto s = Mul(f, inverse);
   const auto s_low = Mul(NegMulAdd(s, divisor_low, NegMulAdd(s, divisor, f)), inverse);
 
@@ -219,16 +220,17 @@ PADDLE_KERNELS_INLINE Vec<D> FractionalPower(D d, Vec<D> x, TFromD<D> y) {
   const auto log = Add(whole, Add(s, s));
   const auto log_low = Add(Add(Sub(whole, log), Add(s, s)),
                            MulAdd(s, LogRemainder(d, s), MulAdd(k, Ln2Low(d), Add(s_low, s_low))));
-  const auto product = Mul(log, Set(d, y));
-  const auto product_low = MulAdd(log_low, Set(d, y), MulSub(log, Set(d, y), product));
+  const auto product = Mul(log, Splat(d, y));
+  const auto product_low = MulAdd(log_low, Splat(d, y), MulSub(log, Splat(d, y), product));
   const auto high = Add(product, product_low);
   const auto low = Add(Sub(product, high), product_low);
 
-  const auto r = ReduceByLn2(d, Clamp(high, Set(d, -kExpLimit<D>), Set(d, kExpLimit<D>)), rounded);
+  const auto r =
+      ReduceByLn2(d, Min(Max(high, Splat(d, -kExpLimit<D>)), Splat(d, kExpLimit<D>)), rounded);
   const auto result = ScaledExp(d, Add(r, low), rounded);
   const TFromD<D> infinity = __builtin_inf();
   // C gives minus infinity the same power as infinity.
-  const auto base = IfThenElse(IsInf(x), Inf(d), x);
+  const auto base = IfThenElse(Eq(x, Splat(d, -infinity)), Splat(d, infinity), x);
   return OnPositives(d, base, result, y > 0 ? 0 : infinity, y > 0 ? infinity : 0);
 }
 
@@ -236,7 +238,7 @@ PADDLE_KERNELS_INLINE Vec<D> FractionalPower(D d, Vec<D> x, TFromD<D> y) {
 // the type can hold comes out exactly.
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> IntegerPower(D d, Vec<D> x, int n) {
-  const auto base = n < 0 ? Div(Set(d, 1), x) : x;
+  const auto base = n < 0 ? Div(Splat(d, 1), x) : x;
   const auto base_low = n < 0 ? Mul(NegMulAdd(base, x, Set(d, 1)), base) : Zero(d);
   const unsigned magnitude = n < 0 ? -n : n;
   auto high = base, low = base_low;
@@ -260,14 +262,14 @@ constexpr TFromD<D> kAngleLimit = kIsFloat<D> ? 0x1p17 : 0x1p23;
 
 template <bool kCosine, class D>
 PADDLE_KERNELS_INLINE Vec<D> SinOrCos(D d, Vec<D> x) {
-  const auto rounded = MulAdd(Abs(x), Set(d, 0x1.45f306dc9c883p-1), Rounder(d));
+  const auto rounded = MulAdd(Abs(x), Splat(d, 0x1.45f306dc9c883p-1), Rounder(d));
   const auto k = Sub(rounded, Rounder(d));
   auto r = NegMulAdd(k, Constant(d, 0x1.921fb6p0f, 0x1.921fb54442d18p0), Abs(x));
   r = NegMulAdd(k, Constant(d, -0x1.777a5cp-25f, 0x1.1a62633145c07p-54), r);
   r = NegMulAdd(k, Constant(d, -0x1.ee59dap-50f, -0x1.f1976b7ed8fbcp-110), r);
   const auto square = Mul(r, r);
   const auto sine = MulAdd(Mul(r, square), Series<SinTerm, kIsFloat<D> ? 4 : 8>(d, square), r);
-  const auto cosine = MulAdd(square, Series<CosTerm, kIsFloat<D> ? 5 : 8>(d, square), Set(d, 1));
+  const auto cosine = MulAdd(square, Series<CosTerm, kIsFloat<D> ? 5 : 8>(d, square), Splat(d, 1));
 
   // A cosine is the sine of the next quadrant. The 1 undoes the Rounder's bias.
   const RebindToUnsigned<D> du;

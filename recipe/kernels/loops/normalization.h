@@ -95,7 +95,7 @@ bool Softmax(const T* x, T* out, int64_t rows, int64_t columns) {
       Map(wide, out + i, columns, [&](auto v) { return Sub(v, Set(wide, top)); }, x + i);
     }
     // Paddle raises the shifted values to at least -64.
-    const auto exp = [&](auto v) { return ModerateExp(d, Max(v, Set(d, -64))); };
+    const auto exp = [&](auto v) { return ModerateExp(d, Max(v, Splat(d, -64))); };
     Map(d, out + begin, end - begin, exp, out + begin);
     for (int64_t i = begin; i < end; i += columns) {
       const T factor = 1 / Sum(out + i, columns);

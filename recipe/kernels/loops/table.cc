@@ -14,7 +14,7 @@ template <typename T>
 constexpr ElementLoops<T> MakeElementLoops() {
   ElementLoops<T> loops{};
   loops.unary[kExp] = UnaryLoop<kExp, Medium<T>>;
-  loops.unary[kLog] = UnaryLoop<kLog, Narrow<T>>;
+  loops.unary[kLog] = UnaryLoop<kLog, Medium<T>>;
   loops.unary[kSin] = SinOrCosLoop<false>;
   loops.unary[kCos] = SinOrCosLoop<true>;
   loops.unary[kTanh] = UnaryLoop<kTanh, Medium<T>>;

@@ -11,22 +11,22 @@ PADDLE_KERNELS_INLINE Vec<D> Apply(D d, Vec<D> x, T a, T b) {
   if constexpr (kOp == kExp) return Exp(d, x);
   if constexpr (kOp == kLog) return Log(d, x);
   if constexpr (kOp == kTanh) return Tanh(d, x);
-  if constexpr (kOp == kSigmoid) return TimesSigmoid(d, Set(d, 1), x);
+  if constexpr (kOp == kSigmoid) return TimesSigmoid(d, Splat(d, 1), x);
   if constexpr (kOp == kSilu) return TimesSigmoid(d, x, x);
   if constexpr (kOp == kGelu) return Gelu(d, x);
   if constexpr (kOp == kGeluTanh) {
     // (1 + tanh t) / 2 is the sigmoid of 2t, and here t = sqrt(2 / pi) (x + 0.044715 x^3).
-    const auto cubic = MulAdd(Mul(x, x), Mul(x, Set(d, 0.044715f)), x);
-    return TimesSigmoid(d, x, Mul(cubic, Set(d, 1.5957691216f)));
+    const auto cubic = MulAdd(Mul(x, x), Mul(x, Splat(d, 0.044715f)), x);
+    return TimesSigmoid(d, x, Mul(cubic, Splat(d, 1.5957691216f)));
   }
-  if constexpr (kOp == kRelu) return IfThenElseZero(Gt(x, Zero(d)), x);
+  if constexpr (kOp == kRelu) return IfThenElseZero(Gt(x, Splat(d, 0)), x);
   if constexpr (kOp == kRelu6) return AtMost(d, AtLeast(d, x, 0), 6);
-  if constexpr (kOp == kLeakyRelu) return Max(x, Mul(x, Set(d, a)));
+  if constexpr (kOp == kLeakyRelu) return Max(x, Mul(x, Splat(d, a)));
   // These round the product before they add, as Paddle does.
-  if constexpr (kOp == kScale) return Add(Mul(x, Set(d, a)), Set(d, b));
+  if constexpr (kOp == kScale) return Add(Mul(x, Splat(d, a)), Splat(d, b));
   if constexpr (kOp == kHardSigmoid) return AtMost(d, AtLeast(d, Apply<kScale>(d, x, a, b), 0), 1);
   if constexpr (kOp == kHardSwish) {
-    return Mul(Mul(Clamp(Add(x, Set(d, 3)), Zero(d), Set(d, 6)), x), Set(d, 1.f / 6));
+    return Mul(Mul(Min(Max(Add(x, Splat(d, 3)), Splat(d, 0)), Splat(d, 6)), x), Splat(d, 1.f / 6));
   }
 }
 
@@ -44,11 +44,11 @@ void QuickUnaryLoop(const T* x, T* out, int64_t count, T a, T b) {
 
 template <bool kCosine, typename T>
 void SinOrCosLoop(const T* x, T* out, int64_t count, T, T) {
-  const Narrow<T> d;
-  constexpr T kLimit = kAngleLimit<Narrow<T>>;
+  const Medium<T> d;
+  constexpr T kLimit = kAngleLimit<Medium<T>>;
   auto any_huge = MaskFalse(d);
   const auto keeping_huge_angles = [&](auto v) {
-    const auto huge = Gt(Abs(v), Set(d, kLimit));
+    const auto huge = Gt(Abs(v), Splat(d, kLimit));
     any_huge = Or(any_huge, huge);
     return IfThenElse(huge, v, SinOrCos<kCosine>(d, v));
   };
@@ -64,7 +64,7 @@ void SinOrCosLoop(const T* x, T* out, int64_t count, T, T) {
 
 template <typename T>
 void PowLoop(const T* x, T* out, int64_t count, T exponent, T) {
-  const Narrow<T> d;
+  const Medium<T> d;
   if (exponent == 2) {
     Map(Wide<T>(), out, count, [](auto v) { return Mul(v, v); }, x);
   } else if (exponent == 0.5) {

@@ -67,5 +67,6 @@ reached = {"wrapped": list(kernels.calls())}
 with paddle.no_grad():
     reached["eager"] = taken_by(lambda image: network(paddle.to_tensor(image)).numpy(), image)
 reached["predictor"] = taken_by(predictor_for(network, onednn=False), image)
-reached["oneDNN"] = taken_by(predictor_for(network.image, onednn=True), image)
+resizing = nn.Sequential(nn.Conv2D(3, 16, 3), nn.Upsample(scale_factor=2), nn.Conv2D(16, 8, 3))
+reached["oneDNN"] = taken_by(predictor_for(resizing, onednn=True), image)
 Path(sys.argv[1], "reached.json").write_text(json.dumps(reached))
