@@ -65,7 +65,11 @@ bool ConvolveInBands(const float* x, const float* filter, float* out, const Conv
   if (most_rows == 0) return false;
   const int64_t bands = (c.height.out + most_rows - 1) / most_rows;
   const int64_t rows = (c.height.out + bands - 1) / bands;
-  const Scratch<float> columns(depth * rows * c.width.out);
+  // BLAS can be much faster on rows that start on cache lines.
+  constexpr int64_t kLine = kCacheLine / sizeof(float);
+  const int64_t dense = rows * c.width.out, aligned = (dense + kLine - 1) / kLine * kLine;
+  const int64_t pitch = dense > kLine && depth * aligned <= ScratchLimit(c) ? aligned : dense;
+  const Scratch<float> columns(depth * pitch);
   if (!columns) return false;
 
   for (int64_t top = 0; top < c.height.out; top += rows) {
@@ -79,13 +83,12 @@ bool ConvolveInBands(const float* x, const float* filter, float* out, const Conv
       float* row = columns;
       for (int64_t channel = 0; channel < ins; ++channel) {
         plane.Read(x + (i * ins + channel) * InPlane(c));
-        for (int64_t tap = 0; tap < Taps(c); ++tap, row += pixels) {
+        for (int64_t tap = 0; tap < Taps(c); ++tap, row += pitch) {
           CopyRows(plane.tap(tap), plane.pitch(), 1, row, c.width.out, band.out, c.width.out);
         }
       }
       gemm(kRowMajor, kAsIs, kAsIs, outs, pixels, depth, 1, filter + i % c.groups * outs * depth,
-           depth, columns, pixels, 0, out + i * outs * OutPlane(c) + top * c.width.out,
-           OutPlane(c));
+           depth, columns, pitch, 0, out + i * outs * OutPlane(c) + top * c.width.out, OutPlane(c));
     }
   }
   return true;

@@ -110,18 +110,22 @@ void Fill(float* out, int64_t count, float value) {
   QuickMap(d, out, count, [&] { return Set(d, value); });
 }
 
+constexpr int64_t kCacheLine = 64;
+
 // Memory for the length of one call. It converts to null if there is none to be had.
 template <typename T>
 class Scratch {
  public:
-  explicit Scratch(int64_t count) : data_(static_cast<T*>(std::malloc(count * sizeof(T)))) {}
+  explicit Scratch(int64_t count) {
+    if (posix_memalign(&data_, kCacheLine, count * sizeof(T)) != 0) data_ = nullptr;
+  }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { std::free(data_); }
-  operator T*() const { return data_; }
+  operator T*() const { return static_cast<T*>(data_); }
 
  private:
-  T* data_;
+  void* data_;
 };
 
 // No single piece of scratch memory holds more elements than this. A loop declines a case that
