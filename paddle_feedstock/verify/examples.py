@@ -55,7 +55,7 @@ def docstrings(owner: ast.AST, name: str) -> Iterator[tuple[str, int, str]]:
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             texts = [text for argument in node.value.args for text in strings(argument)]
             if len(texts) > 1 and texts[0].isidentifier():
-                yield f"{name}.{texts[0]}", node.lineno, texts[1]
+                yield f"{name}.{texts[0]}", node.lineno, "".join(texts[1:])
 
 
 def source_files(paddle: Path) -> Iterator[Path]:

@@ -28,7 +28,7 @@ def must_send_by_pipe(tensor: core.DenseTensor) -> bool:
         return False
     size = tensor._numel() * core.size_of_dtype(tensor._dtype())
     # Every worker may be about to take as much, and so may the workers of a second loader.
-    return shutil.disk_usage("/dev/shm").free < 2 * worker.num_workers * size
+    return bool(shutil.disk_usage("/dev/shm").free < 2 * worker.num_workers * size)
 
 
 def tensor_from(array: np.ndarray) -> core.DenseTensor:

@@ -35,6 +35,8 @@ def gaussian(drawn: Any, _shape: Any, mean: float, deviation: float, *_: Any) ->
         return None
     error = max(abs(drawn.mean() - mean), abs(drawn.std() - deviation))
     assert error <= deviation / 10, "gaussian has the wrong mean or deviation"
+    # Otherwise the example's next draw would start from wherever this one has ended.
+    paddle.seed(SEED)
     return source.normal(mean, deviation, drawn.shape)
 
 
