@@ -55,17 +55,19 @@ def rewrite(program: Program) -> bool:
         op for op in program.operators if op.name in faults.RESIZES and op.inputs[0].is_float32
     ]
     copies = list(faults.inputs_to_copy(program))
-    wrong_kernels = list(filter(faults.has_wrong_kernel, program.operators))
+    unfit = [
+        op for op in program.operators if faults.has_wrong_kernel(op) or faults.has_slow_kernel(op)
+    ]
     for op in resizes:
         # oneDNN cannot be handed their float64 scales. It leaves this third name alone, whose
         # kernel is the same function and takes the method from an attribute.
         op.entry["#"] = "1.bicubic_interp"
     for op, index in copies:
         program.copy_input(op, index)
-    for op in wrong_kernels:
+    for op in unfit:
         # oneDNN has no float64 kernels, so Paddle's own take over.
         program.compute_in_float64(op)
-    return bool(resizes or copies or wrong_kernels)
+    return bool(resizes or copies or unfit)
 
 
 def restrict_for_old_format(config: Any, program: Program, old_program: Any) -> None:

@@ -128,6 +128,13 @@ def has_wrong_kernel(op: Operator) -> bool:
     return False
 
 
+def has_slow_kernel(op: Operator) -> bool:
+    """The bias of a one-channel map, as text detectors end in, takes oneDNN 100 ns a pixel."""
+    if op.name != "add" or op.inputs[0].source.name != "conv2d_transpose":
+        return False
+    return op.inputs[0].is_float32 and op.inputs[0].shape[1] == 1
+
+
 def is_wrong_in_old_ir(op: Operator) -> bool:
     """Further faults of a .pdmodel that runs without being translated."""
     if op.name == "pool2d":

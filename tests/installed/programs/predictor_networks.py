@@ -83,6 +83,8 @@ detector = nn.Sequential(
     *(nn.Conv2DTranspose(8, 8, 2, 2), nn.BatchNorm2D(8), nn.Sigmoid()),
 )
 assert Prediction("detector", detector, [1, 3, 8, 8]).outside_onednn() == {"bicubic_interp"}
+head = nn.Sequential(nn.Conv2D(3, 8, 3), nn.Conv2DTranspose(8, 1, 2, 2), nn.Sigmoid())
+assert "add" in Prediction("head", head, [1, 3, 8, 8]).outside_onednn()
 
 attention = Prediction("attention", Attention(), [2, 3, 8, 8])
 assert attention.outside_onednn() <= {"dropout"}, attention.operators
