@@ -99,6 +99,7 @@ def test_only_a_header_that_is_generated_later_is_excused(attempt):
     ("flag", "error"),
     [(" -fpermissive", "incompatible"), (" -std=gnu17", "too many arguments to function")],
 )
+@pytest.mark.heavy
 def test_the_c_files_need_their_flags_and_are_compiled_early(attempt, flag, error):
     attempt.edit_build_script(flag, "")
     # This saves the time that the probe would take.
@@ -106,6 +107,7 @@ def test_the_c_files_need_their_flags_and_are_compiled_early(attempt, flag, erro
     assert_fails(attempt.run("headers"), "error: eval_frame.c does not compile", error)
 
 
+@pytest.mark.heavy
 def test_a_template_that_fails_for_one_dtype_is_caught(attempt):
     # A syntax check, or an instantiation for float alone, would pass this.
     header = attempt.source / "paddle/phi/kernels/funcs/elementwise_functor.h"

@@ -13,6 +13,7 @@ from paddle_feedstock.messages import Failure
 from support import assert_fails, assert_succeeds, feedstock, replace_in
 
 
+@pytest.mark.heavy
 def test_a_python_package_without_riscv64_binaries_stops_preflight(riscv, tmp_path):
     plan = riscv.plan
     assert preflight.check_packages(plan) == []
@@ -55,6 +56,7 @@ def test_asking_for_libquadmath_is_caught_before_the_compile(attempt):
     assert_fails(attempt.run("gate"), "gate: error: setup.py would copy", "libquadmath.so.0")
 
 
+@pytest.mark.heavy
 def test_a_checkout_of_a_tag_fails_only_without_the_shim(attempt):
     # The rehearsal has already run this same sub-build with the shim.
     assert "git checkout v0.4.0" in (attempt.source / "cmake/third_party.cmake").read_text()
@@ -64,6 +66,7 @@ def test_a_checkout_of_a_tag_fails_only_without_the_shim(attempt):
     assert "not a git repository" in result.stdout
 
 
+@pytest.mark.heavy
 def test_sleef_is_off_before_third_parties_are_read(attempt):
     attempt.edit_build_script("-DWITH_SLEEF=OFF", "-DWITH_SLEEF=ON")
     assert_succeeds(attempt.run("configure", PADDLE_MATH="scalar"))

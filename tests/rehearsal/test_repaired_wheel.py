@@ -25,7 +25,7 @@ def repaired_wheel(riscv, toolchain, folder):
     libraries = f"{riscv.prefix / 'lib'}:{toolchain.libraries}"
     output_of(
         *(programs / "auditwheel", "repair", folder / plain.name, "--wheel-dir", folder / "out"),
-        env={"PATH": programs, "AUDITWHEEL_LD_LIBRARY_PATH": libraries},
+        env={"PATH": programs, "LD_LIBRARY_PATH": libraries},
     )
     return next(folder.glob("out/*.whl"))
 
