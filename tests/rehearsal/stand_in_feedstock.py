@@ -43,7 +43,8 @@ class StandInFeedstock:
             file.write_text(before)
 
     def command(self, output, *arguments):
-        options = ["--sources", self.sources, "--output-dir", output]
+        sources = [] if "--wheel" in arguments else ["--sources", self.sources]
+        options = [*sources, "--output-dir", output]
         return [sys.executable, self.root / "build-locally.py", *arguments, *options]
 
     def build(self, output, *arguments, **env):
