@@ -90,11 +90,12 @@ class SampleTable {
   static SampleTable Linear(int64_t in, int64_t out, float ratio, bool half_pixel) {
     SampleTable table(in);
     for (int64_t i = 0; i < out; ++i) {
-      const float position = std::max<float>(half_pixel ? ratio * (i + 0.5) - 0.5 : ratio * i, 0);
+      // Paddle picks the neighbours before it rounds the position to a float.
+      const double position = std::max(half_pixel ? ratio * (i + 0.5) - 0.5 : ratio * i, 0.0);
       const int32_t first = table.Inside(position);
       table.first_.push_back(first);
       table.second_.push_back(table.Inside(first + 1));
-      table.weight_.push_back(position - first);
+      table.weight_.push_back(static_cast<float>(position) - first);
     }
     return table;
   }

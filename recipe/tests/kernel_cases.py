@@ -215,6 +215,8 @@ def resize(*modes):
         scales = pick(random, [2.0, 2.0], [0.5, 3.0], random.uniform(0.4, 3, 2).tolist())
         given = pick(random, "size", "scales", "scales", "tensor", "list")
         x = image(random, between(random, 1, 3), layout, may_be_empty=given == "size")
+        # Beside an infinity, the last bit of a weight near 0 decides between infinity and NaN.
+        x[np.isinf(x)] = np.nan
         size_tensor = paddle.to_tensor(size, "int32") if given == "tensor" else None
         size_list = [paddle.to_tensor([side]) for side in size] if given == "list" else None
         attributes = (

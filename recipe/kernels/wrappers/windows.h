@@ -101,6 +101,8 @@ inline bool Pool2d(const CPUContext& context, const DenseTensor& x, const phi::I
                    bool /*ceil_mode*/, bool exclusive, const std::string& format,
                    const std::string& type, bool global, bool adaptive,
                    const std::string& algorithm, DenseTensor* out) {
+  // On a tiny image, merely reading the attributes would cost a few percent.
+  if (x.numel() < 256) return false;
   const float* in = Image(x);
   const phi::DDim &from = x.dims(), &to = out->dims();
   const bool channels_last = format == "NHWC";
