@@ -80,8 +80,8 @@ def power(random, dtype):
     exponent = pick(random, 0, 1, 2, 3, 4, 7, -1, -2, -3, 0.5, -0.5, 1.7, 0.1, -2.3, 40)
     case = unary(lambda x: paddle.pow(x, exponent), lambda x: x.pow_(exponent))
     function, [x] = case(random, dtype)
-    # To an odd negative power, -0 is -inf, as in C. Paddle's own kernel loses that sign.
-    return function, [np.where(x == 0, np.abs(x), x)]
+    # Odd powers of -0 and -inf keep their sign, as in C. Paddle's own kernel loses it.
+    return function, [np.where((x == 0) | np.isinf(x), np.abs(x), x)]
 
 
 def leaky_relu(random):
