@@ -62,6 +62,7 @@ FAULTS = {
         IMAGE,
         "x.reshape([2, 2, 4, 4, 16]).transpose([0, 2, 1, 3, 4]).reshape([2, 8, 4, 16])",
     ),
+    "constant added to an input": (MATRIX, "x + 1"),
     "scaled integers": (MATRIX, INTEGERS, "(x + x) * 2"),
     "activation of integers": (MATRIX, INTEGERS, "(x + x).abs()"),
     "transposed integers": (MATRIX, INTEGERS, "x.transpose([1, 0]).unsqueeze(0)"),
