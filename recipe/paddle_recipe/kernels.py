@@ -82,7 +82,9 @@ def build(site: Path, platform: platforms.Platform) -> None:
     compiler = [*launcher, *shlex.split(os.environ["CXX"]), *words_of("CXXFLAGS")]
     libraries = site / "paddle/libs"
     with tempfile.TemporaryDirectory() as folder:
-        objects = check(compiler, platform, ["-isystem", site / "paddle/include"], Path(folder))
+        # Paddle's headers quote their own paths in error messages.
+        flags: Words = ["-isystem", site / "paddle/include", f"-ffile-prefix-map={site}=."]
+        objects = check(compiler, platform, flags, Path(folder))
         link: Words = [
             *words_of("LDFLAGS"),
             "-shared",
