@@ -108,7 +108,10 @@ def has_wrong_kernel(op: Operator) -> bool:
             # It crashes, whatever the widths and the value.
             return True
         case "pool2d":
-            return not op["adaptive"] and has_wrong_last_window(op)
+            if op["adaptive"]:
+                # oneDNN's windows all have one size, and only static shapes are checked for that.
+                return -1 in op.inputs[0].shape[-2:] and op.inputs[1].numbers != [1, 1]
+            return has_wrong_last_window(op)
         case "matmul":
             # An outer product whose second factor is transposed comes out as garbage.
             x, y = op.inputs
@@ -163,6 +166,10 @@ def is_wrongly_fused(op: Operator, index: int) -> bool:
     """Whether a pass would merge the operator with the source of that input, and be wrong to."""
     value = op.inputs[index]
     source = value.source
+    if op.name in ("transpose", "combine") and source.name in ("reshape", "unsqueeze"):
+        # A transpose that has absorbed a change of shape still declares the old rank.
+        before = source.inputs[0]
+        return before.source.name == "transpose" and len(before.shape) != len(value.shape)
     if len(value.users) > 1:
         return False
     match op.name, source.name:
@@ -189,10 +196,6 @@ def is_wrongly_fused(op: Operator, index: int) -> bool:
             # The merged kernel refuses an axis that is not of size 1, where squeeze ignores it.
             axes = source.inputs[1].numbers or []
             return len(source.inputs[0].shape) - len(value.shape) != len(axes)
-        case "transpose" | "combine", "reshape" | "unsqueeze":
-            # A transpose that has absorbed a change of shape still declares the old rank.
-            before = source.inputs[0]
-            return before.source.name == "transpose" and len(before.shape) != len(value.shape)
     return False
 
 
@@ -250,10 +253,11 @@ def is_misread(op: Operator, value: Value, origins: dict[Value, set[Operator]]) 
         # Its general kernel still sees the axes that an earlier operator has removed.
         is_fresh = follows(value, CONVOLUTIONS, ABSORBED_BY_CONVOLUTIONS)
         return len(value.shape) < 4 or (op["mode"] == "all" and not is_fresh)
-    if op.name == "add" and len(value.shape) == 5 and origins.get(value):
-        # A shortcut for an addend that lacks only the depth assumes the ordinary order.
-        addend = op.inputs[1].shape
-        return value is op.inputs[0] and addend[-3:-2] == [1] and addend[-2:] != [1, 1]
+    if op.name == "add" and len(value.shape) in (4, 5) and origins.get(value):
+        # A shortcut for an addend that lacks only the first spatial axis assumes ordinary order.
+        spatial = op.inputs[1].shape[2 - len(value.shape) :]
+        lacks_the_first = len(spatial) == len(value.shape) - 2 and spatial[0] == 1
+        return value is op.inputs[0] and lacks_the_first and set(spatial) != {1}
     if op.name in ("slice", "split", "split_with_num"):
         # They cannot cut through the blocks of channels that a grouped convolution may choose.
         return any(

@@ -70,11 +70,26 @@ FAULTS = {
     "float64 convolution": (IMAGE, "x.astype('float64')", WITH_BIAS),
     "idle squeeze": (IMAGE, "x.squeeze(1).transpose([0, 2, 1, 3])"),
     "stale rank": (IMAGE, MERGE_HEADS, "x.transpose([0, 2, 1]).reshape([0, -1])"),
+    "stale rank, used twice": (
+        [1, 8, 8],
+        "x.transpose([0, 2, 1]).unsqueeze(0)",
+        "paddle.stack([x, x], -2)",
+    ),
+    "adaptive pool of a dynamic size": ([3, 8, 7, 3], "F.adaptive_avg_pool2d(x, [1, 3])"),
+    "mean of a transposed convolution": (
+        [1, 7, 7, 8],
+        "F.conv2d_transpose(x, w(7, 7, 3, 3), padding='SAME')",
+        "x + x.mean(2, keepdim=True)",
+    ),
+}
+DYNAMIC_AXES = {
+    "adaptive pool of a dynamic size": [0, 2, 3],
+    "mean of a transposed convolution": [0],
 }
 
 paddle.disable_signal_handler()
 worker = Worker()
 for name, (shape, *lines) in FAULTS.items():
-    fault = worker.call(disagreement, Model(shape, lines))
+    fault = worker.call(disagreement, Model(shape, lines, DYNAMIC_AXES.get(name, ())))
     print(name, {"": "agrees", None: "is unjudged"}.get(fault, f"differs: {fault}"), sep=" => ")
 print("done")
