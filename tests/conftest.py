@@ -10,7 +10,12 @@ from paddle_feedstock.storage import locked
 from support import Toy, build_locally, copy_feedstock, hosting
 
 # The tests that share a costly fixture run in one process, so that it is made only once.
-GROUPS = {"toolchain": "rehearsal", "arm_channel": "arm", "channel": "x86"}
+GROUPS = {
+    "rehearsal": "rehearsal",
+    "toolchain": "rehearsal",
+    "arm_channel": "arm",
+    "channel": "x86",
+}
 
 
 @pytest.hookimpl(tryfirst=True)

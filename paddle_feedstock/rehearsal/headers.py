@@ -14,6 +14,8 @@ from .toolchain import Toolchain
 
 GROUPS = 8
 BASE = ("paddle/common/", "paddle/utils/", "paddle/phi/common/")
+# Some kernel headers call phi::Copy, and leave it to their .cc files to include this first.
+PRELUDE = "paddle/phi/core/tensor_utils.h"
 ENTRY_POINTS = ("paddle/extension.h", "paddle/phi/extension.h")
 
 
@@ -68,7 +70,7 @@ def check_all(built: StandInBuild, toolchain: Toolchain) -> str:
     alone = matching(headers, "alone")
     rest = [header for header in headers if header not in alone]
     size = -(-len(rest) // GROUPS)
-    groups = [rest[start : start + size] for start in range(0, len(rest), size)]
+    groups = [[PRELUDE, *rest[start : start + size]] for start in range(0, len(rest), size)]
     units = [*groups, *([header] for header in alone)]
     compile_units(built, "headers", units, [*built.flags, *third_parties(toolchain)])
     return f"{len(headers):,} headers"
