@@ -81,10 +81,11 @@ bool Arithmetic(const CPUContext& context, const DenseTensor& x, const DenseTens
   const T *a = Input<T>(x), *b = Input<T>(y);
   if (!a || !b) return false;
   const auto walk = Broadcast(x.dims().Get(), x.dims().size(), y.dims().Get(), y.dims().size());
-  // On very short rows, Paddle's scalar loop is as fast.
-  if (!walk || (walk->rank > 1 && walk->size[walk->rank - 1] < 8)) return false;
+  if (!walk) return false;
   int64_t count = 1;
   for (int axis = 0; axis < walk->rank; ++axis) count *= walk->size[axis];
+  // On many short rows, Paddle's scalar loop is as fast. On a few, its setup would cost more.
+  if (count > 64 && walk->size[walk->rank - 1] < 8) return false;
   T* result = Output<T>(context, out, count);
   if (!result || !SameOrApart(a, x.numel(), result, count) ||
       !SameOrApart(b, y.numel(), result, count)) {
