@@ -154,9 +154,12 @@ def has_wrong_last_window(pool: Operator) -> bool:
     """For ceil_mode, oneDNN is given `stride - 1` more padding at the end of each axis."""
     counts_padding = pool["pooling_type"] == "avg" and not pool["exclusive"]
     is_lopsided = len(pool["paddings"]) > 2 or pool["padding_algorithm"] == "SAME"
-    if not pool["ceil_mode"]:
-        return counts_padding and is_lopsided
     # It refuses padding that is as wide as the window.
+    if not pool["ceil_mode"]:
+        sizes = pool.inputs[1].numbers or []
+        windows = [size for size in sizes for _ in range(len(pool["paddings"]) // len(sizes))]
+        is_too_wide = any(a >= b for a, b in zip(pool["paddings"], windows, strict=False))
+        return is_too_wide or (counts_padding and is_lopsided)
     axes = zip(pool.inputs[1].numbers or [], pool["strides"], pool["paddings"], strict=False)
     is_too_wide = any(padding + stride > window for window, stride, padding in axes)
     return counts_padding or is_lopsided or is_too_wide
@@ -178,6 +181,10 @@ def is_wrongly_fused(op: Operator, index: int) -> bool:
         case "batch_norm", "conv2d_transpose":
             # The weights are scaled without regard to their groups.
             return bool(source["groups"] > 1)
+        case "add", "matmul" if op.inputs[1 - index].source.is_constant and has_changing_weights(
+            source
+        ):
+            return True
         case "add", "matmul" | "scale" if follows(value, {"matmul"}, {"scale"}):
             # The sum is given the product's shape.
             return has_vector_factor(value) or enlarges(op.inputs[1 - index], value)
@@ -205,6 +212,12 @@ def is_false_bias(addend: Value, convolution: Operator) -> bool:
     is_taken = len(shape) < 2 or shape == [1, result[1], *[1] * (len(shape) - 2)]
     is_right = len(shape) == len(result) and convolution["data_format"] not in CHANNELS_LAST
     return addend.source.is_constant and is_taken and not is_right
+
+
+def has_changing_weights(product: Operator) -> bool:
+    """A product and a bias become a layer that keeps its matrix from the first run."""
+    matrix = product.inputs[1]
+    return len(matrix.shape) == 2 and not matrix.source.is_constant
 
 
 def has_vector_factor(product: Value) -> bool:
@@ -248,6 +261,11 @@ def read_by_product(value: Value) -> Value:
     return value
 
 
+def lacks_first_spatial_axis(shape: list[int], rank: int) -> bool:
+    spatial = shape[2 - rank :]
+    return len(spatial) == rank - 2 and spatial[0] == 1 and set(spatial) != {1}
+
+
 def is_misread(op: Operator, value: Value, origins: dict[Value, set[Operator]]) -> bool:
     if op.name == "prelu" and value is op.inputs[0]:
         # Its general kernel still sees the axes that an earlier operator has removed.
@@ -255,9 +273,7 @@ def is_misread(op: Operator, value: Value, origins: dict[Value, set[Operator]]) 
         return len(value.shape) < 4 or (op["mode"] == "all" and not is_fresh)
     if op.name == "add" and len(value.shape) in (4, 5) and origins.get(value):
         # A shortcut for an addend that lacks only the first spatial axis assumes ordinary order.
-        spatial = op.inputs[1].shape[2 - len(value.shape) :]
-        lacks_the_first = len(spatial) == len(value.shape) - 2 and spatial[0] == 1
-        return value is op.inputs[0] and lacks_the_first and set(spatial) != {1}
+        return sum(lacks_first_spatial_axis(x.shape, len(value.shape)) for x in op.inputs) == 1
     if op.name in ("slice", "split", "split_with_num"):
         # They cannot cut through the blocks of channels that a grouped convolution may choose.
         return any(

@@ -75,6 +75,13 @@ FAULTS = {
         "x.transpose([0, 2, 1]).unsqueeze(0)",
         "paddle.stack([x, x], -2)",
     ),
+    "changing weights": ([3, 5], "w(1, 3) @ x", "x + w(5)"),
+    "padding as wide as the window": ([3, 3, 1], "F.avg_pool1d(x, [1], [3], [0, 1])"),
+    "mean before its convolution": (
+        [2, 16, 9, 4],
+        "F.conv2d(x, w(8, 8, 3, 2), w(8), groups=2)",
+        "x.mean(-2, keepdim=True) + x",
+    ),
     "adaptive pool of a dynamic size": ([3, 8, 7, 3], "F.adaptive_avg_pool2d(x, [1, 3])"),
     "mean of a transposed convolution": (
         [1, 7, 7, 8],
