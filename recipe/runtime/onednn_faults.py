@@ -173,6 +173,9 @@ def is_wrongly_fused(op: Operator, index: int) -> bool:
         # A transpose that has absorbed a change of shape still declares the old rank.
         before = source.inputs[0]
         return before.source.name == "transpose" and len(before.shape) != len(value.shape)
+    if op.name == "combine" and source.name == "transpose":
+        # So does one that has absorbed the squeeze before it.
+        return source.inputs[0].source.name == "squeeze"
     if len(value.users) > 1:
         return False
     match op.name, source.name:

@@ -75,6 +75,11 @@ FAULTS = {
         "x.transpose([0, 2, 1]).unsqueeze(0)",
         "paddle.stack([x, x], -2)",
     ),
+    "stale rank after a squeeze": (
+        [1, 3, 6],
+        "F.conv1d(x, w(3, 3, 1), w(3)).transpose([0, 2, 1])",
+        "paddle.stack([x, x], 2)",
+    ),
     "changing weights": ([3, 5], "w(1, 3) @ x", "x + w(5)"),
     "padding as wide as the window": ([3, 3, 1], "F.avg_pool1d(x, [1], [3], [0, 1])"),
     "mean before its convolution": (
