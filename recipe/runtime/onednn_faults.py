@@ -205,7 +205,9 @@ def is_wrongly_fused(op: Operator, index: int) -> bool:
         case "transpose", "squeeze":
             # The merged kernel refuses an axis that is not of size 1, where squeeze ignores it.
             axes = source.inputs[1].numbers or []
-            return len(source.inputs[0].shape) - len(value.shape) != len(axes)
+            is_idle = len(source.inputs[0].shape) - len(value.shape) != len(axes)
+            # It also changes the shape of its input, which something else may need.
+            return is_idle or len(source.inputs[0].users) > 1
     return False
 
 
@@ -237,6 +239,14 @@ def enlarges(other: Value, value: Value) -> bool:
     return can_grow or len(other.shape) > len(value.shape)
 
 
+def shuffled_by(op: Operator) -> Value | None:
+    """The input of the shuffle of channels that ends here, which a pass makes one operator."""
+    if op.name != "reshape" or op.inputs[0].source["perm"] != [0, 2, 1, 3, 4]:
+        return None
+    split = op.inputs[0].source.inputs[0].source
+    return split.inputs[0] if split.name == "reshape" else None
+
+
 def layout_origins(program: Program) -> dict[Value, set[Operator]]:
     """Convolutions order their results in memory as they like, and most operators keep that.
 
@@ -247,6 +257,8 @@ def layout_origins(program: Program) -> dict[Value, set[Operator]]:
         # What enters or leaves a branch or a loop may come from a convolution too.
         if op.name in (*CONVOLUTIONS, "if", "while", "arguments"):
             origins = {op}
+        elif shuffled := shuffled_by(op):
+            origins = found.get(shuffled, set())
         elif op.name in ("reshape", "flatten", "transpose", *PRODUCTS):
             continue
         else:
@@ -265,6 +277,9 @@ def read_by_product(value: Value) -> Value:
 
 
 def lacks_first_spatial_axis(shape: list[int], rank: int) -> bool:
+    # A channels-last convolution has such a bias, and adds it correctly.
+    if rank == 4 and shape[:-1] == [1, 1, 1]:
+        return False
     spatial = shape[2 - rank :]
     return len(spatial) == rank - 2 and spatial[0] == 1 and set(spatial) != {1}
 

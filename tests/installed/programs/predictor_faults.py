@@ -80,6 +80,13 @@ FAULTS = {
         "F.conv1d(x, w(3, 3, 1), w(3)).transpose([0, 2, 1])",
         "paddle.stack([x, x], 2)",
     ),
+    "product of a shuffle": (
+        IMAGE,
+        f"paddle.concat([{CONVOLUTION}], 1)",
+        "x.reshape([-1, 2, 4, 8, 8]).transpose([0, 2, 1, 3, 4]).reshape([-1, 8, 8, 8])",
+        "paddle.matmul(x, w(5, 8), transpose_y=True)",
+    ),
+    "squeezed output": ([1, 4], "x.transpose([0, 1])", "x.squeeze(-2).transpose([0])"),
     "changing weights": ([3, 5], "w(1, 3) @ x", "x + w(5)"),
     "padding as wide as the window": ([3, 3, 1], "F.avg_pool1d(x, [1], [3], [0, 1])"),
     "mean before its convolution": (
@@ -102,6 +109,7 @@ DYNAMIC_AXES = {
 paddle.disable_signal_handler()
 worker = Worker()
 for name, (shape, *lines) in FAULTS.items():
-    fault = worker.call(disagreement, Model(shape, lines, DYNAMIC_AXES.get(name, ())))
+    outputs = (-1, 1) if name == "squeezed output" else (-1,)
+    fault = worker.call(disagreement, Model(shape, lines, DYNAMIC_AXES.get(name, ()), outputs))
     print(name, {"": "agrees", None: "is unjudged"}.get(fault, f"differs: {fault}"), sep=" => ")
 print("done")
