@@ -158,7 +158,18 @@ def reach(weights, options):
     return 1 if padding == "SAME" else sizes
 
 
+def tiled_conv2d(random):
+    """This has enough channels and pixels for Winograd's method."""
+    groups, ins, outs = pick(random, 1, 1, 2), between(random, 32, 35), between(random, 16, 35)
+    shape = [pick(random, 1, 2), groups * ins, between(random, 16, 19), pick(random, 16, 17, 67)]
+    x, weights = values(random, shape), values(random, [groups * outs, ins, 3, 3])
+    padding = window(random)["padding"]
+    return lambda x, w: F.conv2d(x, w, padding=padding, groups=groups), [x, weights]
+
+
 def conv2d(random, dtype):
+    if random.random() < 0.15:
+        return tiled_conv2d(random)
     groups, ins, outs = pick(random, 1, 1, 2, 3), between(random, 1, 5), between(random, 1, 7)
     plain = {"stride": 1, "padding": 0}
     options = pick(random, window(random), window(random), window(random) | plain)

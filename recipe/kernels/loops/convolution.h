@@ -1,20 +1,13 @@
 // Convolutions. Depthwise ones are computed here. For the rest, BLAS does the multiplying.
 #pragma once
 
-#include "padded_plane.h"
+#include "convolution_sizes.h"
+#include "winograd.h"
 
 namespace paddle_kernels {
 namespace {
 
-// CBLAS's numbers.
-constexpr int kRowMajor = 101, kAsIs = 111, kTransposed = 112;
-
 constexpr int64_t kCachedFloats = 128 << 10, kPixelsPerChannel = 8;
-
-int64_t InPlane(const Convolution& c) { return c.height.in * c.width.in; }
-int64_t OutPlane(const Convolution& c) { return c.height.out * c.width.out; }
-int64_t Taps(const Convolution& c) { return c.height.kernel * c.width.kernel; }
-int64_t ScratchLimit(const Convolution& c) { return ScratchLimit(c.in_channels * InPlane(c)); }
 
 bool IsPointwise(const Axis& axis) {
   return axis.kernel == 1 && axis.stride == 1 && axis.pad == 0 && axis.in == axis.out;
@@ -61,21 +54,16 @@ bool ConvolveInBands(const float* x, const float* filter, float* out, const Conv
   // several times as many pixels as there are output channels.
   const int64_t wanted = HWY_MAX(kCachedFloats / depth, kPixelsPerChannel * outs);
   const int64_t most_rows =
-      HWY_MIN((wanted + c.width.out - 1) / c.width.out, ScratchLimit(c) / depth / c.width.out);
+      HWY_MIN(DivideUp(wanted, c.width.out), ScratchLimit(c) / depth / c.width.out);
   if (most_rows == 0) return false;
-  const int64_t bands = (c.height.out + most_rows - 1) / most_rows;
-  const int64_t rows = (c.height.out + bands - 1) / bands;
-  // BLAS can be much faster on rows that start on cache lines.
-  constexpr int64_t kLine = kCacheLine / sizeof(float);
-  const int64_t dense = rows * c.width.out, aligned = (dense + kLine - 1) / kLine * kLine;
+  const int64_t rows = EvenShare(c.height.out, most_rows);
+  const int64_t dense = rows * c.width.out, aligned = RoundUp(dense, kLine);
   const int64_t pitch = dense > kLine && depth * aligned <= ScratchLimit(c) ? aligned : dense;
   const Scratch<float> columns(depth * pitch);
   if (!columns) return false;
 
   for (int64_t top = 0; top < c.height.out; top += rows) {
-    Axis band = c.height;
-    band.out = HWY_MIN(rows, c.height.out - top);
-    band.pad -= top * band.stride;
+    const Axis band = Band(c.height, top, rows);
     PaddedPlane plane(band, c.width, 0, ScratchLimit(c));
     if (!plane.usable()) return false;
     const int64_t pixels = band.out * c.width.out;
@@ -99,10 +87,11 @@ bool Convolve(const float* x, const float* filter, float* out, const Convolution
   if (c.groups == c.in_channels && c.out_channels <= 4 * c.in_channels) {
     return ConvolveDepthwise(x, filter, out, c);
   }
-  if (!IsPointwise(c.height) || !IsPointwise(c.width))
-    return ConvolveInBands(x, filter, out, c, gemm);
-  ConvolvePointwise(x, filter, out, c, gemm);
-  return true;
+  if (IsPointwise(c.height) && IsPointwise(c.width)) {
+    ConvolvePointwise(x, filter, out, c, gemm);
+    return true;
+  }
+  return ConvolveInTiles(x, filter, out, c, gemm) || ConvolveInBands(x, filter, out, c, gemm);
 }
 
 Axis Reversed(Axis axis) {

@@ -28,16 +28,21 @@ void CopyEvenColumns(const float* x, int64_t x_pitch, float* out, int64_t out_pi
                      int64_t columns) {
   const Medium<float> d;
   const int64_t width = Width(d);
-  // The element after a row's last may lie outside x, so the last vector is always partial.
-  const int64_t last = (columns - 1) / width * width, rest = columns - last;
-  const int64_t in_low = HWY_MIN(2 * rest - 1, width), in_high = 2 * rest - 1 - in_low;
+  // The element after a row's last may lie outside x, so it is never read.
+  if (columns <= width) {
+    const int64_t in_low = HWY_MIN(2 * columns - 1, width), in_high = 2 * columns - 1 - in_low;
+    for (; rows > 0; --rows, x += x_pitch, out += out_pitch) {
+      StoreN(ConcatEven(d, LoadN(d, x + in_low, in_high), LoadN(d, x, in_low)), d, out, columns);
+    }
+    return;
+  }
+  const int64_t last = columns - width;
   for (; rows > 0; --rows, x += x_pitch, out += out_pitch) {
     for (int64_t i = 0; i < last; i += width) {
       StoreU(ConcatEven(d, LoadU(d, x + 2 * i + width), LoadU(d, x + 2 * i)), d, out + i);
     }
-    const float* low = x + 2 * last;
-    StoreN(ConcatEven(d, LoadN(d, low + in_low, in_high), LoadN(d, low, in_low)), d, out + last,
-           rest);
+    const float* early = x + 2 * last - 1;
+    StoreU(ConcatOdd(d, LoadU(d, early + width), LoadU(d, early)), d, out + last);
   }
 }
 

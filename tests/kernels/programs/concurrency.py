@@ -15,15 +15,17 @@ def tensor(*shape):
     return paddle.to_tensor(random.normal(size=shape).astype("float32"))
 
 
-FULL, DEPTHWISE, UP = tensor(8, 8, 3, 3), tensor(8, 1, 5, 5), tensor(8, 8, 2, 2)
+DEPTHWISE, UP = tensor(8, 1, 5, 5), tensor(16, 8, 2, 2)
+# The second has enough channels for Winograd's method.
+WIDENING, TILED = tensor(32, 8, 3, 3), tensor(16, 32, 3, 3)
 # Each has its own size, so that scratch memory shared by mistake would spoil the results.
 IMAGES = [tensor(1, 8, side, side) for side in (40, 52, 64, 76)]
 
 
 def layers(x):
     """Paddle lets go of the GIL while each kernel runs."""
-    x = F.conv2d(F.conv2d(x, FULL, padding=1), DEPTHWISE, padding=2, groups=8)
-    x = F.conv2d_transpose(F.max_pool2d(x, 2), UP, stride=2) * 0.01
+    x = F.conv2d(F.conv2d(x, DEPTHWISE, padding=2, groups=8), WIDENING, padding=1)
+    x = F.conv2d_transpose(F.conv2d(F.max_pool2d(x, 2), TILED), UP, stride=2) * 1e-4
     return F.softmax(F.interpolate(x, scale_factor=1.5, mode="bilinear")).numpy()
 
 

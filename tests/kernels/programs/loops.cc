@@ -41,8 +41,11 @@ void RequireClose(const std::vector<T>& ours, const std::vector<T>& expected, co
   }
 }
 
+int64_t products = 0;
+
 void PlainGemm(int, int transpose_a, int, int m, int n, int k, float, const float* a, int lda,
                const float* b, int ldb, float, float* c, int ldc) {
+  products += int64_t{m} * n * k;
   for (int i = 0; i < m; ++i) {
     std::fill_n(c + i * ldc, n, 0);
     for (int step = 0; step < k; ++step) {
@@ -75,7 +78,8 @@ void ForEachTap(const Axis& height, const Axis& width, F f) {
 }
 
 // A transposed convolution with the same filter maps the output's shape back to the input's.
-void CheckConvolution(const Convolution& c) {
+// Returns the products that BLAS was asked for, as a share of those that the definition has.
+double CheckConvolution(const Convolution& c) {
   const int64_t ins = c.in_channels / c.groups, outs = c.out_channels / c.groups;
   const int64_t in_plane = c.height.in * c.width.in, out_plane = c.height.out * c.width.out;
   const int64_t taps = c.height.kernel * c.width.kernel;
@@ -94,19 +98,34 @@ void CheckConvolution(const Convolution& c) {
     }
   });
   Floats out(y.size(), NAN), back(x.size(), NAN);
+  products = 0;
   Require(loops->convolve(x.data(), filter.data(), out.data(), c, PlainGemm), "convolve declined");
+  const double share = 1.0 * products / (out.size() * ins * taps);
   RequireClose(out, forward, "convolve");
   Convolution reversed{c.batch, c.out_channels, c.in_channels, c.groups, c.height, c.width};
   for (Axis* axis : {&reversed.height, &reversed.width}) std::swap(axis->in, axis->out);
   Require(loops->convolve_transposed(y.data(), filter.data(), back.data(), reversed, PlainGemm),
           "convolve_transposed declined");
   RequireClose(back, backward, "convolve_transposed");
+  return share;
 }
 
 void CheckRandomConvolution() {
   const int64_t groups = Between(1, 3);
   CheckConvolution({Between(1, 2), groups * Between(1, 2), groups * Between(1, 6), groups,
                     RandomAxis(Between(1, 12), 3), RandomAxis(Length(), 3)});
+}
+
+void CheckConvolutionInTiles() {
+  const auto axis = [](int64_t out) {
+    const int64_t before = Between(0, 3), after = Between(0, 3);
+    return Axis{out + 2 - before - after, out, 3, 1, before, 1};
+  };
+  const int64_t images = Between(1, 2), groups = Between(1, 3 - images);
+  const double share =
+      CheckConvolution({images, groups * Between(32, 35), groups * Between(16, 37), groups,
+                        axis(Between(14, 19)), axis(Between(14, Between(0, 2) ? 19 : 70))});
+  Require(share < 0.6, "the tiles saved no products");
 }
 
 void CheckHugeWindowsAreDeclined() {
@@ -302,6 +321,7 @@ int main(int, char** arguments) {
   int pools = 0;
   for (int round = 0; round < rounds; ++round) {
     CheckRandomConvolution();
+    if (round % 20 == 0) CheckConvolutionInTiles();
     for (int i = 0; i < 4; ++i) pools += CheckPool();
     CheckResize();
     CheckTranspose();

@@ -109,6 +109,12 @@ def largest(formula: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *inputs: max(abs(values).max() for values in (*inputs, formula(*inputs)))
 
 
+def convolution_case(name: str, window: Window, groups: int, arrays: list[Any]) -> Case:
+    function = convolve_transposed if name == "conv2d_transpose" else convolve
+    formula, attributes = partial(function, window, groups), [groups, *window.attributes]
+    return Case(name, arrays, formula, attributes, magnitude=of_absolute_values(formula))
+
+
 class Cases:
     def __init__(self) -> None:
         self.random = np.random.default_rng(0)
@@ -140,14 +146,16 @@ class Cases:
         else:
             groups, inputs, outputs = self.pick(1, 1, 2), self.pick(2, 3), self.pick(1, 4)
         x = self.values(self.pick(1, 2), groups * inputs, *self.image_size(window))
-        if name == "conv2d_transpose":
-            function, filters = convolve_transposed, (groups * inputs, outputs)
-        else:
-            function, filters = convolve, (groups * outputs, inputs)
-        formula = partial(function, window, groups)
+        is_transposed = name == "conv2d_transpose"
+        filters = (groups * inputs, outputs) if is_transposed else (groups * outputs, inputs)
         arrays = [x, self.values(*filters, *window.kernel)]
-        attributes = [groups, *window.attributes]
-        return Case(name, arrays, formula, attributes, magnitude=of_absolute_values(formula))
+        return convolution_case(name, window, groups, arrays)
+
+    def tiled_convolution(self, width: int) -> Case:
+        """This has enough channels and pixels for Winograd's method."""
+        window = Window(*np.repeat([[3], [1], [1], [1]], 2, axis=1))
+        arrays = [self.values(1, 33, 15, width), self.values(17, 33, 3, 3)]
+        return convolution_case("conv2d", window, 1, arrays)
 
     def pool(self, kind: int) -> Case:
         window = self.window((2, 3), dilations=(1,))
@@ -203,3 +211,4 @@ def layer_cases() -> Iterator[Case]:
             cases.layer_norms(),
             (cases.batch_norm(), cases.transpose()),
         )
+    yield from map(cases.tiled_convolution, (14, 33))
