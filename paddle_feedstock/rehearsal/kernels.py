@@ -20,14 +20,12 @@ from .toolchain import CPUS, Toolchain
 BOUNDS: dict[str, float] = {
     **dict.fromkeys(("relu", "relu6", "transpose", "resize_nearest"), 0),
     **dict.fromkeys(("add", "subtract", "multiply", "divide", "scale", "leaky_relu"), 0.5),
-    **dict.fromkeys(("exp", "log", "cube", "tensor_pow"), 1),
-    "pow": 1.5,
+    **dict.fromkeys(("exp", "log", "pow", "cube", "tensor_pow"), 1),
     **dict.fromkeys(("sigmoid", "tanh"), 3),
     **dict.fromkeys(("sin", "cos"), 3.5),
     **dict.fromkeys(("hardsigmoid", "hardswish", "silu", "gelu", "gelu_tanh"), 4),
     **dict.fromkeys(("conv2d", "depthwise_conv2d", "conv2d_transpose", "pool"), 8),
-    **dict.fromkeys(("batch_norm", "layer_norm", "resize_bilinear"), 8),
-    "softmax": 16,
+    **dict.fromkeys(("batch_norm", "layer_norm", "resize_bilinear", "softmax"), 8),
 }
 # Where Paddle's own code, which runs without vectors, is less exact.
 PADDLE_SCALAR_BOUNDS = {"tanh": 5, "softmax": 16}
@@ -39,7 +37,7 @@ VECTOR_CPUS = {
 
 def loop_objects(toolchain: Toolchain) -> list[Path]:
     """Compile the loops as the recipe does, or reuse the objects of the same sources."""
-    highway = tools.environment("highway", ["libhwy>=1.4"]) / "include"
+    highway = tools.highway(tools.CHANNELS) / "include"
     sources = [Path(library.__file__), *sorted((RECIPE / "kernels").rglob("*.*"))]
 
     def compile_into(folder: Path) -> None:

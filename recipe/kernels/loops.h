@@ -34,7 +34,7 @@ enum Unary {
 };
 
 // kPow is no faster than the C library beyond this magnitude of the exponent.
-constexpr int kLargestFastExponent = 32;
+constexpr int kLargestFastExponent = 16;
 
 enum Binary { kAdd, kSubtract, kMultiply, kDivide, kBinaryCount };
 

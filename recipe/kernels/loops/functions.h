@@ -82,18 +82,29 @@ PADDLE_KERNELS_INLINE auto Ln2Low(D d) {
   return Constant(d, 0x1.7f7d1cp-20f, 0x1.a39ef35793c76p-33);
 }
 
-// Splits x into k ln 2 + r. Returns r, and sets `rounded` to k + Rounder.
+// The integer k that is nearest to x / ln 2. Also sets `rounded` to k + Rounder.
+template <class D>
+PADDLE_KERNELS_INLINE Vec<D> CountLn2(D d, Vec<D> x, Vec<D>& rounded) {
+  rounded = MulAdd(x, Splat(d, 0x1.71547652b82fep0), Rounder(d));
+  return Sub(rounded, Rounder(d));
+}
+
+// Splits x into k ln 2 + r, and returns r.
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> ReduceByLn2(D d, Vec<D> x, Vec<D>& rounded) {
-  rounded = MulAdd(x, Splat(d, 0x1.71547652b82fep0), Rounder(d));
-  const auto k = Sub(rounded, Rounder(d));
+  const auto k = CountLn2(d, x, rounded);
   return NegMulAdd(k, Ln2Low(d), NegMulAdd(k, Ln2High(d), x));
 }
 
-// exp(r) - 1, for |r| up to ln 2 / 2.
+// exp(r) - 1 - r + addend, for |r| up to ln 2 / 2.
+template <class D>
+PADDLE_KERNELS_INLINE Vec<D> ExpRemainder(D d, Vec<D> r, Vec<D> addend) {
+  return MulAdd(Series<ExpTerm, kIsFloat<D> ? 6 : 12>(d, r), Mul(r, r), addend);
+}
+
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> SmallExpm1(D d, Vec<D> r) {
-  return MulAdd(Series<ExpTerm, kIsFloat<D> ? 6 : 12>(d, r), Mul(r, r), r);
+  return ExpRemainder(d, r, r);
 }
 
 // exp(x), where the result is known to be a normal number.
@@ -109,20 +120,20 @@ PADDLE_KERNELS_INLINE Vec<D> ModerateExp(D d, Vec<D> x) {
 template <class D>
 constexpr TFromD<D> kExpLimit = kIsFloat<D> ? 105 : 746;
 
-// exp(r) * 2^k. It takes two factors, because 2^k is out of range for subnormal or huge results.
+// (1 + expm1) 2^k. It takes two factors, because 2^k is out of range for subnormal or huge results.
 template <class D>
-PADDLE_KERNELS_INLINE Vec<D> ScaledExp(D d, Vec<D> r, Vec<D> rounded) {
+PADDLE_KERNELS_INLINE Vec<D> ScaledExp(D d, Vec<D> expm1, Vec<D> rounded) {
   const auto half = MulAdd(Sub(rounded, Rounder(d)), Splat(d, 0.5), Rounder(d));
   const auto first = PowerOfTwo(d, half);
   const auto second = PowerOfTwo(d, Add(Sub(rounded, half), Rounder(d)));
-  return Mul(MulAdd(first, SmallExpm1(d, r), first), second);
+  return Mul(MulAdd(first, expm1, first), second);
 }
 
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> Exp(D d, Vec<D> x) {
   Vec<D> rounded;
   const auto r = ReduceByLn2(d, AtMost(d, AtLeast(d, x, -kExpLimit<D>), kExpLimit<D>), rounded);
-  return ScaledExp(d, r, rounded);
+  return ScaledExp(d, SmallExpm1(d, r), rounded);
 }
 
 // x / (1 + exp(-t)). x is a vector or a Splat.
@@ -225,9 +236,10 @@ PADDLE_KERNELS_INLINE Vec<D> FractionalPower(D d, Vec<D> x, TFromD<D> y) {
   const auto high = Add(product, product_low);
   const auto low = Add(Sub(product, high), product_low);
 
-  const auto r =
-      ReduceByLn2(d, Min(Max(high, Splat(d, -kExpLimit<D>)), Splat(d, kExpLimit<D>)), rounded);
-  const auto result = ScaledExp(d, Add(r, low), rounded);
+  const auto limited = Min(Max(high, Splat(d, -kExpLimit<D>)), Splat(d, kExpLimit<D>));
+  const auto count = CountLn2(d, limited, rounded);
+  const auto r = NegMulAdd(count, Ln2High(d), limited), r_low = NegMulAdd(count, Ln2Low(d), low);
+  const auto result = ScaledExp(d, Add(r, ExpRemainder(d, Add(r, r_low), r_low)), rounded);
   const TFromD<D> infinity = __builtin_inf();
   // C gives minus infinity the same power as infinity.
   const auto base = IfThenElse(Eq(x, Splat(d, -infinity)), Splat(d, infinity), x);

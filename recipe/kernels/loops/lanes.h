@@ -69,6 +69,18 @@ template <class D, class F>
   return count > 0 ? f(total, LoadNOr(Set(d, padding), d, x, count)) : total;
 }
 
+// RVV may add a vector's lanes one after another, which piles up rounding errors. So a vector of
+// several registers is first folded in half, until one is left.
+template <class D>
+PADDLE_KERNELS_INLINE TFromD<D> AddLanes(D d, Vec<D> v) {
+  if constexpr (D().Pow2() > 0) {
+    const Half<D> half;
+    return AddLanes(half, Add(LowerHalf(half, v), UpperHalf(half, v)));
+  } else {
+    return ReduceSum(d, v);
+  }
+}
+
 // The sum of f(x[i]), where f(padding) is 0. A long array is summed in pieces, which keeps its
 // rounding errors small.
 template <typename T, class F>
@@ -76,10 +88,10 @@ PADDLE_KERNELS_INLINE T SumOf(const T* x, int64_t count, T padding, F f) {
   constexpr int64_t kPiece = 1024;
   const Wide<T> d;
   const auto add = [&](auto total, auto v) { return Add(total, f(v)); };
-  if (count <= kPiece) return ReduceSum(d, Fold(d, x, count, 0, padding, add));
+  if (count <= kPiece) return AddLanes(d, Fold(d, x, count, 0, padding, add));
   double sum = 0;
   for (; count > 0; count -= kPiece, x += kPiece) {
-    sum += ReduceSum(d, Fold(d, x, HWY_MIN(count, kPiece), 0, padding, add));
+    sum += AddLanes(d, Fold(d, x, HWY_MIN(count, kPiece), 0, padding, add));
   }
   return sum;
 }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from .case import Case
 # Around each whole number of vectors, at every VLEN and LMUL.
 SHORT_LENGTHS = (1, 2, 3, 5, 8, 15, 17, 32, 33, 63, 64, 65, 127, 129, 257)
 EXPONENT = float(np.float32(1.7))
+# The error of a power grows with its exponent. The library's own loop stops at 16.
+OTHER_EXPONENTS = (0.125, -2.375, 7.75, -15.5, 15.875, 16, -16)
 ARITHMETIC = ("add", "subtract", "multiply", "divide")
 BROADCASTS = (
     ((2, 5, 7, 9), (1, 5, 1, 1)),
@@ -37,6 +40,10 @@ def hard_values(dtype: str) -> tuple[Any, Any]:
     y = np.concatenate([np.tile(special, len(special)), random.uniform(-4, 4, len(x))])[: len(x)]
     order = random.permutation(len(x))
     return x[order].astype(dtype), y[order].astype(dtype)
+
+
+def power(exponent: float, x: Any) -> Any:
+    return x**exponent
 
 
 def sigmoid(dtype: str) -> Callable[[Any], Any]:
@@ -70,11 +77,13 @@ def common_cases(dtype: str) -> Iterator[Case]:
         *(Case(name, [x, y], getattr(np, name)) for name in ARITHMETIC),
         Case("sigmoid", [x], sigmoid(dtype)),
         Case("relu", [x], lambda x: np.where(x > 0, x, 0)),
-        Case("pow", [x], lambda x: x**EXPONENT, (EXPONENT, 0)),
+        Case("pow", [x], partial(power, EXPONENT), (EXPONENT, 0)),
         Case("cube", [x], lambda x: x**3, (3, 0)),
         Case("scale", [x], lambda x: 0.75 * x, (0.75, 0)),
     ):
         yield from with_short_runs(case)
+    for exponent in OTHER_EXPONENTS:
+        yield Case("pow", [x], partial(power, exponent), (exponent, 0))
     random = np.random.default_rng(0)
     spreads = np.array([0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 20, 30, 50])[:, None]
     for columns in (*SHORT_LENGTHS, 333):
