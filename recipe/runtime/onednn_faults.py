@@ -89,14 +89,18 @@ def suits_channels_last(op: Operator) -> bool:
     """Whether the operator is one of those that a plain channels-last network is made of."""
     x = op.inputs[0]
     if op.name in ("conv2d", "depthwise_conv2d", "batch_norm", "pool2d"):
-        is_uneven = op["adaptive"] and op.inputs[1].numbers != [1, 1]
         is_image = len(x.shape) == 4 and op["data_format"] == "NHWC"
-        return is_image and not is_uneven and not has_wrong_kernel(op)
+        return is_image and not may_have_uneven_windows(op) and not has_wrong_kernel(op)
     if op.name in ("add", "multiply"):
         return x.source.name != "data" and all(len(value.shape) == 4 for value in op.inputs)
     if op.name == "flatten":
         return x.shape[1:3] == [1, 1] and len(op.outputs[0].shape) == 2
     return op.name in ("fetch", *SIMPLE_ACTIVATIONS) and x.source.name != "data"
+
+
+def may_have_uneven_windows(pool: Operator) -> bool:
+    """An adaptive pool's windows can differ in size, but oneDNN's cannot."""
+    return bool(pool["adaptive"]) and pool.inputs[1].numbers != [1, 1]
 
 
 def has_wrong_kernel(op: Operator) -> bool:
@@ -109,8 +113,8 @@ def has_wrong_kernel(op: Operator) -> bool:
             return True
         case "pool2d":
             if op["adaptive"]:
-                # oneDNN's windows all have one size, and only static shapes are checked for that.
-                return -1 in op.inputs[0].shape[-2:] and op.inputs[1].numbers != [1, 1]
+                # Paddle itself checks the windows of a static shape.
+                return -1 in op.inputs[0].shape[-2:] and may_have_uneven_windows(op)
             return has_wrong_last_window(op)
         case "matmul":
             # An outer product whose second factor is transposed comes out as garbage.
@@ -141,8 +145,7 @@ def has_slow_kernel(op: Operator) -> bool:
 def is_wrong_in_old_ir(op: Operator) -> bool:
     """Further faults of a .pdmodel that runs without being translated."""
     if op.name == "pool2d":
-        # oneDNN's windows all have one size, and only static shapes are checked for that.
-        return bool(op["adaptive"]) and op.inputs[1].numbers != [1, 1]
+        return may_have_uneven_windows(op)
     # oneDNN always resizes about the centres of the pixels.
     if op.name == "nearest_interp":
         is_whole = op["scale"] and all(factor % 1 == 0 for factor in op["scale"])
