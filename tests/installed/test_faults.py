@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from pathlib import Path
 
 import pytest
 from running import ORDINARY_USER, THREAD_CHOICES, attempt, complete
@@ -129,12 +130,24 @@ print(mklml.mkl_serv_cpu_detect(), mklml.MKL_Get_Max_Threads(), "MKL_DEBUG_CPU_T
 """
 
 
-def test_mklml_gets_avx2_kernels_and_one_thread_unless_the_user_chooses(ours):
+def test_mklml_gets_the_widest_kernels_and_one_thread_unless_the_user_chooses(ours):
     unset = ["env", *(f"--unset={name}" for name in THREAD_CHOICES)]
     kernels, threads, is_left_set = output_of(*unset, ours, "-c", MKLML_SETTINGS).split()
-    # 5 is AVX2, which MKLML picks or betters by itself on Intel's CPUs.
-    assert int(kernels) >= 5
+    # 5 is AVX2 and 7 is AVX-512. MKLML picks or betters them by itself on Intel's CPUs.
+    assert int(kernels) >= (7 if "avx512bw" in Path("/proc/cpuinfo").read_text() else 5)
     assert (threads, is_left_set) == ("1", "False")
 
     chosen = ("MKL_DEBUG_CPU_TYPE=4", "OMP_NUM_THREADS=2", "MKL_DYNAMIC=false")
     assert output_of(*unset, *chosen, ours, "-c", MKLML_SETTINGS).split() == ["4", "2", "True"]
+
+
+MKL_KERNELS_BY_CPU = """
+from paddle._conda.x86 import Cpu, mkl_kernels_for
+intel, amd, avx2, fma, avx512f, avx512 = 1, 2, 0x400, 0x4400, 0xC400, 0xF0C400
+for vendor, features in (intel, avx512), (amd, avx2), (amd, fma), (amd, avx512f), (amd, avx512):
+    print(mkl_kernels_for(Cpu(vendor=vendor, features=features)))
+"""
+
+
+def test_mklml_is_given_no_kernels_that_the_cpu_lacks(ours):
+    assert output_of(ours, "-c", MKL_KERNELS_BY_CPU).split() == ["None", "None", "5", "5", "7"]
