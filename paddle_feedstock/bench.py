@@ -12,12 +12,16 @@ from .messages import UsageError, say
 __all__ = ["Result", "bench"]
 
 
+def cell(value: float) -> str:
+    return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}"
+
+
 def table(results: list[Result]) -> str:
     headings = list(dict.fromkeys(key for result in results for key in result.columns()))
     lines = [f"| name | {' | '.join(headings)} |", f"|{'---|' * (len(headings) + 1)}"]
     for result in results:
         values = result.columns()
-        cells = [f"{values[key]:,.2f}" if key in values else "" for key in headings]
+        cells = [cell(values[key]) if key in values else "" for key in headings]
         lines.append(f"| {result.name} | {' | '.join(cells)} |")
     return "\n".join(lines)
 

@@ -50,6 +50,11 @@ def replay(toolchain, tmp_path_factory):
     return [*toolchain.emulator("VLEN 256", "netlib"), program]
 
 
+def test_counts_are_printed_whole_and_ratios_are_not():
+    table = bench.table([measurement.Result("loop", 5000, 2000)])
+    assert table.splitlines()[-1] == "| loop | 5,000 | 2,000 | 2.50 |"
+
+
 def test_released_names_stay_and_no_suite_imports_the_command():
     assert bench.Result is measurement.Result
     script = (
