@@ -103,7 +103,7 @@ def test_a_change_of_type_in_place_spares_other_views(dtype, name, argument):
     assert whole.tolist() == values
 
 
-def test_a_cast_in_place_keeps_the_gradient():
+def test_still_keeps_the_gradient_through_a_cast_in_place():
     weight = paddle.to_tensor([1.0, 2.0], stop_gradient=False)
     twice = weight * 2
     column = twice.reshape([2, 1]).cast_("float64")
