@@ -3,6 +3,7 @@
 import zipfile
 
 import pytest
+from rattler.package_streaming import extract
 from stand_in_feedstock import last_log
 
 from paddle_feedstock import inspection, tools
@@ -44,6 +45,7 @@ def test_its_copies_give_way_to_the_environments_libraries(stand_in, riscv, tool
     assert not [
         finding for finding in inspection.findings(package, tmp_path / "x") if finding.fatal
     ]
-    libraries = {path.name for path in tmp_path.glob("x/**/*.so*")}
+    extract(package, tmp_path / "package")
+    libraries = {path.name for path in tmp_path.glob("package/**/*.so*")}
     own = {f"lib{name}.so" for name in ("common", "paddle", "paddle_kernels", "phi", "phi_core")}
     assert libraries == own
