@@ -4,11 +4,13 @@ import json
 import re
 
 import pytest
+from elftools.elf.elffile import ELFFile
 from rattler.package_streaming import extract
 
 from paddle_feedstock import conda_build, configs, official, tools
 from paddle_feedstock.messages import Failure
 from paddle_feedstock.plan import Plan
+from paddle_recipe import kernels
 from support import assert_fails, assert_succeeds, build_locally, isolated, output_of
 
 RENDER = """
@@ -66,14 +68,28 @@ def test_a_patched_tarball_builds_with_no_channel_but_the_configs(toy, own_cache
     assert list(tmp_path.glob("package/info/licenses/**/greeting"))
 
 
+def contents(file, sha256):
+    """What must be the same in a file, whichever tool built it."""
+    # Each tool writes these two in its own way.
+    if file.match("bin/fleetrun") or file.name == "INSTALLER":
+        return None
+    # patchelf leaves a filler as long as the build folder's path, so this file's hash varies.
+    if file.name == kernels.LIBRARY:
+        with file.open("rb") as stream:
+            return [ELFFile(stream).get_section_by_name(n).data() for n in (".text", ".rodata")]
+    if file.name == "RECORD":
+        return [line for line in file.read_text().splitlines() if kernels.LIBRARY not in line]
+    return sha256
+
+
 def summary(channel, folder):
     (package,) = channel.glob("linux-64/paddlepaddle-*-repack_py313*.conda")
     extract(package, folder)
     paths = json.loads((folder / "info/paths.json").read_text())["paths"]
     depends = json.loads((folder / "info/index.json").read_text())["depends"]
-    # Only rattler-build installs the tests, and each tool writes two small files in its own way.
+    # Only rattler-build installs the tests.
     files = {
-        path["_path"]: path["_path"].endswith(("bin/fleetrun", "/INSTALLER")) or path["sha256"]
+        path["_path"]: contents(folder / path["_path"], path["sha256"])
         for path in paths
         if "/test-files/" not in path["_path"]
     }
