@@ -1,4 +1,4 @@
-"""Compile the kernel library in recipe/kernels/, and put it beside Paddle's own libraries."""
+"""Compile the kernel library in kernels/, and put it beside Paddle's own libraries."""
 
 import os
 import shlex
@@ -11,7 +11,7 @@ from . import platforms
 
 Words = Sequence[str | Path]
 
-SOURCES = Path(__file__).resolve().parent.parent / "kernels"
+SOURCES = Path(__file__).resolve().parents[2] / "kernels/src"
 LIBRARY = "libpaddle_kernels.so"
 COMMON_FLAGS = ("-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-DNDEBUG")
 # The loops round each step where their source says so, and need nothing of the C++ runtime.
