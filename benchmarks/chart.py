@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paddle_feedstock.measurement import Result
+from paddle_feedstock.commands.measurement import Result
 
 WIDTH, LEFT, TOP, ROW, LONGEST_BAR = 640, 90, 62, 30, 490
 SERIES = {

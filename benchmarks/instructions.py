@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from paddle_feedstock import debian, tools
-from paddle_feedstock.messages import Failure
-from paddle_feedstock.processes import Command, run
+from paddle_feedstock.fetching import debian, tools
 from paddle_feedstock.rehearsal.toolchain import write_launcher
-from paddle_feedstock.storage import once, sha256
+from paddle_feedstock.toolbox.messages import Failure
+from paddle_feedstock.toolbox.processes import Command, run
+from paddle_feedstock.toolbox.storage import once, sha256
 
 PLUGIN = Path(__file__).parent / "programs/counter.c"
 

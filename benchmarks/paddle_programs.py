@@ -3,13 +3,14 @@
 import shutil
 from pathlib import Path
 
-from paddle_feedstock import RECIPE, official, tools
-from paddle_feedstock.messages import say
-from paddle_feedstock.processes import Command, run
+from paddle_feedstock import RECIPE
+from paddle_feedstock.fetching import official_wheel, tools
 from paddle_feedstock.rehearsal.kernels import link_options
 from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
 from paddle_feedstock.rehearsal.toolchain import TRIPLET, Toolchain
-from paddle_feedstock.storage import once, sha256
+from paddle_feedstock.toolbox.messages import say
+from paddle_feedstock.toolbox.processes import Command, run
+from paddle_feedstock.toolbox.storage import once, sha256
 from paddle_recipe import patching
 
 # The headers need these patches to compile for riscv64.
@@ -27,7 +28,7 @@ def patched_headers(toolchain: Toolchain) -> Path:
 
     def fill(site: Path) -> None:
         include = site / "paddle/include"
-        shutil.copytree(official.text_files() / "paddle/include/paddle", include / "paddle")
+        shutil.copytree(official_wheel.text_files() / "paddle/include/paddle", include / "paddle")
         for patch in patches:
             patching.apply_to_wheel(patch, site, tools.program("build", "patch"))
         # The wheel's configuration has oneDNN on, in its first switch.
@@ -38,7 +39,7 @@ def patched_headers(toolchain: Toolchain) -> Path:
         for name in ("cblas_mangling.h", "sleef.h"):
             shutil.copy(target / name, include)
 
-    inputs = (official.text_files(), toolchain.root, [sha256(patch) for patch in patches])
+    inputs = (official_wheel.text_files(), toolchain.root, [sha256(patch) for patch in patches])
     return once("riscv64-headers", inputs, fill) / "paddle/include"
 
 

@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import NoReturn
 from urllib.parse import urlsplit
 
-from . import FEEDSTOCK, IS_CHECKOUT, configs, credentials, mirrors, tools
-from .messages import Failure, UsageError, explain, redacted, say
-from .usage import refuse_impossible
+from . import FEEDSTOCK, IS_CHECKOUT
+from .commands.usage import refuse_impossible
+from .fetching import credentials, mirrors, tools
+from .planning import configs
+from .toolbox.messages import Failure, UsageError, explain, redacted, say
 
 CHECKOUT_COMMANDS = ("test", "rerender", "bump", "bench")
 
@@ -139,7 +141,7 @@ def build_command(options: argparse.Namespace) -> None:
     config = configs.find(options.config, options.filter) if options.config else matching[0]
     refuse_impossible(options, config.platform)
     tools.use_libraries("driver")
-    from . import build_modes
+    from .commands import build_modes
 
     build_modes.run(options, config)
 
@@ -155,7 +157,9 @@ def other_command(options: argparse.Namespace) -> None:
     if options.command in CHECKOUT_COMMANDS and not IS_CHECKOUT:
         raise UsageError(f"{options.command} works on the feedstock's files. Run it in a checkout.")
     tools.use_libraries("driver")
-    from . import bench, build, bump, channel, inspection, selftest, smithy, sources
+    from .building import build, channel
+    from .commands import bench, bump, inspection, selftest, smithy
+    from .fetching import sources
 
     match options.command:
         case "test":

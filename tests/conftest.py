@@ -3,10 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from paddle_feedstock import configs, emulation, tools
-from paddle_feedstock.channel import install
-from paddle_feedstock.plan import Plan
-from paddle_feedstock.storage import locked
+from paddle_feedstock.building.channel import install
+from paddle_feedstock.fetching import tools
+from paddle_feedstock.planning import configs, emulation
+from paddle_feedstock.planning.plan import Plan
+from paddle_feedstock.toolbox.storage import locked
 from support import Toy, build_locally, copy_feedstock, hosting
 
 # The tests that share a costly fixture run in one process, so that it is made only once.

@@ -15,9 +15,10 @@ from pathlib import Path
 
 from conda_package_handling import api as conda_package
 
-from paddle_feedstock import FEEDSTOCK, sources, tools
-from paddle_feedstock.channel import index
-from paddle_feedstock.storage import sha256
+from paddle_feedstock import FEEDSTOCK
+from paddle_feedstock.building.channel import index
+from paddle_feedstock.fetching import sources, tools
+from paddle_feedstock.toolbox.storage import sha256
 
 CHECKOUT = (
     *(".ci_support", "paddle_feedstock", "recipe"),

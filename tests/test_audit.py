@@ -8,8 +8,8 @@ import zipfile
 import pytest
 from conda_package_handling import api as conda_package
 
-from paddle_feedstock import sources
-from paddle_feedstock.storage import cache
+from paddle_feedstock.fetching import sources
+from paddle_feedstock.toolbox.storage import cache
 from paddle_recipe import audit
 from support import add_package, assert_fails, assert_succeeds, feedstock, output_of
 

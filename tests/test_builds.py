@@ -6,9 +6,9 @@ import signal
 
 import pytest
 
-from paddle_feedstock.channel import publish
-from paddle_feedstock.messages import Failure
-from paddle_feedstock.plan import STATE
+from paddle_feedstock.building.channel import publish
+from paddle_feedstock.planning.plan import STATE
+from paddle_feedstock.toolbox.messages import Failure
 from support import (
     assert_fails,
     assert_succeeds,

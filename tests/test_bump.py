@@ -6,9 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from paddle_feedstock import RECIPE, configs, official, sources, wheels
-from paddle_feedstock.plan import Plan
-from paddle_feedstock.storage import sha256
+from paddle_feedstock import RECIPE
+from paddle_feedstock.fetching import official_wheel, sources
+from paddle_feedstock.planning import configs, wheels
+from paddle_feedstock.planning.plan import Plan
+from paddle_feedstock.toolbox.storage import sha256
 from paddle_recipe import patching
 from support import (
     GitHandler,
@@ -67,7 +69,7 @@ def small_wheels(tmp_path):
     folder.mkdir()
     touched = [patching.touched_files(patch) for patch in RECIPE.rglob("patches/*.patch")]
     names = {patching.path_in_wheel(name) for files in touched for name in files}
-    text = official.text_files()
+    text = official_wheel.text_files()
     for tag in ("cp310", "cp311", "cp312", "cp313"):
         wheel = folder / f"paddlepaddle-3.3.0-{tag}-{tag}-manylinux1_x86_64.whl"
         with zipfile.ZipFile(wheel, "w") as files:
@@ -162,6 +164,6 @@ def test_a_byte_order_mark_is_named(checkout):
 
 
 def test_the_current_version_is_refused(checkout):
-    version = official.plan().rendered["package"]["version"]
+    version = official_wheel.plan().rendered["package"]["version"]
     result = feedstock("bump", version, root=checkout, prefix=isolated())
     assert_fails(result, f"at {version} already", status=2)

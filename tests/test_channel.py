@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from paddle_feedstock import tools
+from paddle_feedstock.fetching import tools
 from support import assert_succeeds, feedstock, hosting, output_of
 
 COMPUTE = """

@@ -1,7 +1,9 @@
 import pytest
 
-from paddle_feedstock import FEEDSTOCK, build_modes, configs
+from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.cli import make_parser
+from paddle_feedstock.commands import build_modes
+from paddle_feedstock.planning import configs
 from support import assert_fails, assert_succeeds, build_locally, feedstock, isolated
 
 

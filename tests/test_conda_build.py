@@ -7,9 +7,11 @@ import pytest
 from elftools.elf.elffile import ELFFile
 from rattler.package_streaming import extract
 
-from paddle_feedstock import conda_build, configs, official, tools
-from paddle_feedstock.messages import Failure
-from paddle_feedstock.plan import Plan
+from paddle_feedstock.building import conda_build
+from paddle_feedstock.fetching import official_wheel, tools
+from paddle_feedstock.planning import configs
+from paddle_feedstock.planning.plan import Plan
+from paddle_feedstock.toolbox.messages import Failure
 from paddle_recipe import kernels
 from support import assert_fails, assert_succeeds, build_locally, isolated, output_of
 
@@ -100,7 +102,14 @@ def summary(channel, folder):
 @pytest.mark.parametrize("tool", ["conda-build", "boa"])
 def test_the_repack_is_the_same_with_each_tool(channel, tmp_path, tool):
     output = tmp_path / "output"
-    options = ("--tool", tool, "--output-dir", output, "--sources", official.wheel().parents[1])
+    options = (
+        "--tool",
+        tool,
+        "--output-dir",
+        output,
+        "--sources",
+        official_wheel.wheel().parents[1],
+    )
     result = build_locally("linux_64", "--from-wheel", *options)
     assert_succeeds(result, "audit: passed")
     assert re.search(r"\d+ passed", result.stdout)

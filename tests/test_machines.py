@@ -5,7 +5,7 @@ import codecs
 import pytest
 from rattler.package_streaming import extract
 
-from paddle_feedstock import configs
+from paddle_feedstock.planning import configs
 from support import (
     assert_fails,
     assert_succeeds,

@@ -11,8 +11,8 @@ import rattler
 import requests
 from rattler.package_streaming import extract
 
-from paddle_feedstock import mirrors, sources, tools
-from paddle_feedstock.messages import Failure
+from paddle_feedstock.fetching import mirrors, sources, tools
+from paddle_feedstock.toolbox.messages import Failure
 from support import (
     add_package,
     assert_fails,

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from paddle_feedstock import configs, official, own_wheel, sources, tools, wheels
-from paddle_feedstock.plan import Plan
-from paddle_feedstock.storage import sha256
+from paddle_feedstock.fetching import official_wheel, sources, tools
+from paddle_feedstock.planning import configs, own_wheel, wheels
+from paddle_feedstock.planning.plan import Plan
+from paddle_feedstock.toolbox.storage import sha256
 from paddle_recipe import elf, grafts
 from support import assert_fails, assert_succeeds, build_locally, isolated, output_of
 
@@ -129,7 +130,7 @@ def test_auditwheels_copies_give_way_to_the_environments_libraries(tmp_path, mon
 def test_the_table_says_what_the_official_wheels_link(platform):
     table = wheels.Table()
     declared = table.current(platform)[-1]
-    path = official.wheel(declared)
+    path = official_wheel.wheel(declared)
     assert own_wheel.inspect(path, platform, table) == replace(declared, path=path)
     # Without its hash in the table, the wheel has to be read like any other.
     table.wheels.clear()

@@ -2,8 +2,10 @@ import re
 
 import pytest
 
-from paddle_feedstock import RECIPE, official, tools, wheels
-from paddle_feedstock.messages import Failure
+from paddle_feedstock import RECIPE
+from paddle_feedstock.fetching import official_wheel, tools
+from paddle_feedstock.planning import wheels
+from paddle_feedstock.toolbox.messages import Failure
 from paddle_recipe import fixes, patching
 from support import assert_succeeds
 
@@ -18,13 +20,15 @@ NEW_FILE = "--- /dev/null\n+++ b/cmake/new.cmake\n@@ -0,0 +1,2 @@\n+one\n+two\n"
 
 def test_every_patch_applies_exactly_to_the_wheel_that_it_was_written_for():
     wheel = [wheel for wheel in TABLE.wheels if TABLE.is_exact(wheel)][-1]
-    errors = official.try_patches(PATCHES, official.wheel(wheel))
+    errors = official_wheel.try_patches(PATCHES, official_wheel.wheel(wheel))
     assert errors == {patch.name: None for patch in PATCHES}
 
 
 def test_the_fixes_apply_to_the_aarch64_release():
     wheel = TABLE.current("linux-aarch64")[-1]
-    errors = official.try_patches(TABLE.patches(wheel), official.wheel(wheel), offsets=True)
+    errors = official_wheel.try_patches(
+        TABLE.patches(wheel), official_wheel.wheel(wheel), offsets=True
+    )
     assert set(errors.values()) == {None}
     assert {*errors, *TABLE.omitted(wheel.release)} == {patch.name for patch in fixes.common()}
 

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from paddle_feedstock import configs, emulation, preflight, tools
-from paddle_feedstock.plan import STATE, Plan
+from paddle_feedstock.fetching import tools
+from paddle_feedstock.planning import configs, emulation, preflight
+from paddle_feedstock.planning.plan import STATE, Plan
 from support import (
     add_package,
     assert_fails,

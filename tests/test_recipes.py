@@ -3,8 +3,11 @@ from functools import cache
 import pytest
 from rattler import Version, VersionSpec
 
-from paddle_feedstock import FEEDSTOCK, RECIPE, configs, official, preflight, smithy, tools
-from paddle_feedstock.plan import Plan
+from paddle_feedstock import FEEDSTOCK, RECIPE
+from paddle_feedstock.commands import smithy
+from paddle_feedstock.fetching import official_wheel, tools
+from paddle_feedstock.planning import configs, preflight
+from paddle_feedstock.planning.plan import Plan
 from support import contents
 
 CONFIGS = [config.name for config in configs.available()]
@@ -54,7 +57,7 @@ def test_python_and_scalar_override_a_config():
 
 
 def test_both_recipes_make_the_same_package():
-    source, repack = plan("linux_64").rendered, official.plan().rendered
+    source, repack = plan("linux_64").rendered, official_wheel.plan().rendered
     assert repack["build"]["string"].startswith("repack_")
     assert source["package"] == repack["package"]
     assert source["tests"] == repack["tests"]
@@ -70,7 +73,7 @@ def test_both_recipes_make_the_same_package():
 
 
 def test_the_repack_outranks_vector_which_outranks_scalar_and_the_first_release():
-    plans = (plan("linux_64", scalar=True), plan("linux_64"), official.plan())
+    plans = (plan("linux_64", scalar=True), plan("linux_64"), official_wheel.plan())
     scalar, vector, repack = (chosen.rendered["build"]["number"] for chosen in plans)
     assert 0 < scalar < vector < repack
 

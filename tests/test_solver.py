@@ -2,8 +2,9 @@
 
 import pytest
 
-from paddle_feedstock import configs, tools
-from paddle_feedstock.plan import Plan
+from paddle_feedstock.fetching import tools
+from paddle_feedstock.planning import configs
+from paddle_feedstock.planning.plan import Plan
 from support import add_package, assert_succeeds, output_of
 
 

@@ -9,10 +9,12 @@ import time
 import pytest
 import requests
 
-from paddle_feedstock import RECIPE, configs, sources, wheels
-from paddle_feedstock.messages import Failure
-from paddle_feedstock.plan import Plan
-from paddle_feedstock.storage import sha256
+from paddle_feedstock import RECIPE
+from paddle_feedstock.fetching import sources
+from paddle_feedstock.planning import configs, wheels
+from paddle_feedstock.planning.plan import Plan
+from paddle_feedstock.toolbox.messages import Failure
+from paddle_feedstock.toolbox.storage import sha256
 from support import (
     GitHandler,
     assert_fails,

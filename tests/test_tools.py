@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
-from paddle_feedstock import FEEDSTOCK, emulation, tools
+from paddle_feedstock import FEEDSTOCK
+from paddle_feedstock.fetching import tools
+from paddle_feedstock.planning import emulation
 from paddle_feedstock.rehearsal import toolchain
 from support import assert_fails, assert_succeeds, isolated, mounted, run, wait_for
 

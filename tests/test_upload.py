@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from paddle_feedstock import sources
+from paddle_feedstock.fetching import sources
 from support import assert_fails, assert_succeeds, feedstock, isolated
 
 TOKEN = "ab-01234567-not-a-real-token"

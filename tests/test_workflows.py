@@ -4,7 +4,9 @@ import sys
 
 from ruamel.yaml import YAML
 
-from paddle_feedstock import FEEDSTOCK, configs, tools
+from paddle_feedstock import FEEDSTOCK
+from paddle_feedstock.fetching import tools
+from paddle_feedstock.planning import configs
 from support import assert_succeeds, output_of, run
 
 WORKFLOWS = FEEDSTOCK / ".github/workflows"

@@ -32,9 +32,9 @@ jobs:
           PYTHONPATH: .
         run: |
           import json, os
-          from paddle_feedstock import configs, tools
+          from paddle_feedstock.fetching import tools
           tools.use_libraries("driver")
-          from paddle_feedstock import wheels
+          from paddle_feedstock.planning import configs, wheels
           only = os.environ["ONLY"]
           chosen = [configs.find(only)] if only else configs.available()
           builds = [{"config": config.name, "route": "source"} for config in chosen]

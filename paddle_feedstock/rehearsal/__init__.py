@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..messages import Failure, say
+from ..toolbox.messages import Failure, say
 from . import execution, headers, kernels, recipe_run, toolchain
 from .recipe_run import StandInBuild
 from .toolchain import Toolchain

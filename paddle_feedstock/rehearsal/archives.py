@@ -8,8 +8,8 @@ from pathlib import Path
 
 from conda_package_handling import api as conda_package
 
-from .. import tools
-from ..processes import run
+from ..fetching import tools
+from ..toolbox.processes import run
 
 # The last two are Debian's own additions to Python, which conda's does not have.
 LEFT_OUT = ("tests", "libpython*", "sitecustomize.py", "_distutils_system_mod.py")

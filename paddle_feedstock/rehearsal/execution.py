@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..messages import Failure
-from ..processes import run
+from ..toolbox.messages import Failure
+from ..toolbox.processes import run
 from .recipe_run import PROGRAMS, StandInBuild
 from .toolchain import CPUS, Toolchain
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from paddle_recipe import patching
 
-from .. import RECIPE, official
-from ..messages import Failure
-from ..processes import on_all_cores
-from ..storage import emptied
+from .. import RECIPE
+from ..fetching import official_wheel
+from ..toolbox.messages import Failure
+from ..toolbox.processes import on_all_cores
+from ..toolbox.storage import emptied
 from .recipe_run import StandInBuild
 from .toolchain import Toolchain
 
@@ -44,7 +45,7 @@ def cpu_headers(built: StandInBuild) -> list[str]:
 
 def third_parties(toolchain: Toolchain) -> list[str]:
     """The headers that Paddle vendors and the stand-in tree does not."""
-    folders = (toolchain.headers, official.text_files() / "paddle/include/third_party")
+    folders = (toolchain.headers, official_wheel.text_files() / "paddle/include/third_party")
     return [f"-idirafter{folder}" for folder in folders]
 
 

@@ -7,10 +7,11 @@ from typing import Any
 from paddle_recipe import kernels as library
 from paddle_recipe import platforms
 
-from .. import RECIPE, official, tools
-from ..messages import Failure
-from ..processes import Command, on_all_cores, run
-from ..storage import emptied, once, sha256
+from .. import RECIPE
+from ..fetching import official_wheel, tools
+from ..toolbox.messages import Failure
+from ..toolbox.processes import Command, on_all_cores, run
+from ..toolbox.storage import emptied, once, sha256
 from .execution import build_program
 from .recipe_run import PROGRAMS, StandInBuild
 from .toolchain import CPUS, Toolchain
@@ -74,7 +75,7 @@ def check_choice(program: Path, toolchain: Toolchain) -> None:
 
 def measure_errors(built: StandInBuild, toolchain: Toolchain) -> list[dict[str, Any]]:
     folder = emptied(built.plan.work / "values")
-    judge: Command = [official.venv_python(), "-B", "-m", "traces.accuracy", folder]
+    judge: Command = [official_wheel.venv_python(), "-B", "-m", "traces.accuracy", folder]
     env = {"PYTHONPATH": str(PROGRAMS)}
     run(judge, env=env)
     loops = build_replay(toolchain, folder / "kernels")

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from paddle_recipe import platforms
 
-from .. import channel, debian, tools
-from ..processes import run
-from ..storage import once, sha256
+from ..building import channel
+from ..fetching import debian, tools
+from ..toolbox.processes import run
+from ..toolbox.storage import once, sha256
 from .archives import Builder, patchelf, put
 from .toolchain import TRIPLET, Toolchain, write_launcher
 

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from paddle_recipe import cmake_api, platforms
 
-from .. import channel, configs, emulation, preflight, runner, tools, workspace
-from ..messages import Failure
-from ..plan import STATE, Plan
-from ..processes import Command, run
-from ..report import Report
-from ..storage import emptied
+from ..building import channel, runner, workspace
+from ..building.report import Report
+from ..fetching import tools
+from ..planning import configs, emulation, preflight
+from ..planning.plan import STATE, Plan
+from ..toolbox.messages import Failure
+from ..toolbox.processes import Command, run
+from ..toolbox.storage import emptied
 from . import packages, tree
 from .toolchain import Toolchain
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from paddle_recipe import elf
 
-from .. import debian
-from ..storage import once
+from ..fetching import debian
+from ..toolbox.storage import once
 
 TRIPLET = "riscv64-linux-gnu"
 # Only Debian sid has GCC 15, Python 3.14 and an OpenBLAS whose vector GEMV is right.

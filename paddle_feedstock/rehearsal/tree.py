@@ -9,9 +9,11 @@ from pathlib import Path
 
 from paddle_recipe import elf, patching
 
-from .. import RECIPE, configs, official, sources
-from ..plan import Plan
-from ..storage import cache, once, sha256
+from .. import RECIPE
+from ..fetching import official_wheel, sources
+from ..planning import configs
+from ..planning.plan import Plan
+from ..toolbox.storage import cache, once, sha256
 from .toolchain import Toolchain
 
 STAND_IN = Path(__file__).parent / "standin"
@@ -34,7 +36,7 @@ def write_exports(source: Path) -> None:
     """Define each name that Paddle's libraries export, for the kernel library to link against."""
     names: set[str] = set()
     with (
-        zipfile.ZipFile(official.wheel()) as wheel,
+        zipfile.ZipFile(official_wheel.wheel()) as wheel,
         tempfile.TemporaryDirectory(dir=cache()) as scratch,
     ):
         for library in ("paddle/libs/libphi_core.so", "paddle/libs/libcommon.so"):
@@ -45,7 +47,7 @@ def write_exports(source: Path) -> None:
 
 def assemble(tree: Path, plan: Plan, toolchain: Toolchain) -> Path:
     """Join standin/, the official wheel's real headers, and Debian's Eigen, glog and gflags."""
-    wheel = official.text_files()
+    wheel = official_wheel.text_files()
     shutil.copytree(STAND_IN, tree, dirs_exist_ok=True)
     (tree / "gitmodules").rename(tree / ".gitmodules")
     shutil.copytree(wheel / "paddle/include/paddle", tree / "paddle", dirs_exist_ok=True)
@@ -93,7 +95,7 @@ def tarballs(toolchain: Toolchain) -> Path:
 
     inputs = (
         *(fingerprint(STAND_IN), sha256(Path(__file__)), patched_python_files()),
-        *(sources.listed(plan), plan.rendered["about"], official.text_files(), toolchain),
+        *(sources.listed(plan), plan.rendered["about"], official_wheel.text_files(), toolchain),
     )
     return once("stand-in-sources", inputs, pack)
 

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from .. import IS_CHECKOUT
-from ..messages import Failure, UsageError, say
+from ..toolbox.messages import Failure, UsageError, say
 from . import examples, recording, results, running
 from .examples import Example
 from .report import Finding, markdown

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..messages import UsageError
+from ..toolbox.messages import UsageError
 
 FOLDER = Path(__file__).parent / "expected"
 # As fractions of an array's root mean square. A kernel that is off by 1% exceeds the first.

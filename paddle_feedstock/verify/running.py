@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ..messages import Failure
-from ..storage import scratch_folder
+from ..toolbox.messages import Failure
+from ..toolbox.storage import scratch_folder
 from .examples import Example
 from .results import Result, Summary
 from .target import Target

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from paddle_recipe import platforms
 
-from .. import configs, tools
-from ..messages import Failure, UsageError, say
-from ..storage import scratch_folder
+from ..fetching import tools
+from ..planning import configs
+from ..toolbox.messages import Failure, UsageError, say
+from ..toolbox.storage import scratch_folder
 
 # Importing Paddle is slow under an emulator, so this only looks for it.
 DESCRIBE = """
@@ -55,7 +56,7 @@ def platform_of(python: Path) -> platforms.Platform:
 
 def emulator(subdir: str) -> tuple[list[str], dict[str, str]]:
     tools.use_libraries("driver")
-    from .. import emulation
+    from ..planning import emulation
 
     pinned = configs.find(subdir).read()
     glibc, channels = pinned["c_stdlib_version"], pinned["channel_sources"].split(",")
@@ -92,7 +93,7 @@ def opened(path: Path) -> Iterator[Target]:
         yield describe(path)
     elif path.is_file() and path.suffix == ".conda":
         tools.use_libraries("driver")
-        from .. import channel
+        from ..building import channel
 
         say(f"Installing {path.name} into a temporary environment")
         with scratch_folder() as scratch:

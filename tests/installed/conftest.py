@@ -1,6 +1,6 @@
 import pytest
 
-from paddle_feedstock import official
+from paddle_feedstock.fetching import official_wheel
 from support import install
 
 
@@ -14,4 +14,4 @@ def ours(channel, tmp_path_factory):
 @pytest.fixture(scope="session")
 def wheel():
     """The Python of a plain venv with the official wheel."""
-    return official.venv_python()
+    return official_wheel.venv_python()

@@ -5,7 +5,8 @@ import shutil
 import pytest
 from running import complete
 
-from paddle_feedstock import FEEDSTOCK, tools
+from paddle_feedstock import FEEDSTOCK
+from paddle_feedstock.fetching import tools
 from support import build_locally, output_of
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from running import ORDINARY_USER, THREAD_CHOICES, attempt, complete
 
-from paddle_feedstock import RECIPE, debian, tools
+from paddle_feedstock import RECIPE
+from paddle_feedstock.fetching import debian, tools
 from support import isolated, output_of, run
 
 

@@ -6,7 +6,7 @@ So Paddle runs on 3.13 with the start method of 3.14, and 3.14 runs what needs n
 import pytest
 from running import attempt, complete
 
-from paddle_feedstock import tools
+from paddle_feedstock.fetching import tools
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,8 @@ import re
 import pytest
 from running import ORDINARY_USER, PROGRAMS, attempt, complete
 
-from paddle_feedstock import RECIPE, official, tools
+from paddle_feedstock import RECIPE
+from paddle_feedstock.fetching import official_wheel, tools
 from support import install, output_of, run
 
 
@@ -89,7 +90,7 @@ def test_a_custom_operator(ours, wheel, compiler, tmp_path):
 @pytest.mark.heavy
 def test_the_wheels_headers_do_not_compile(compiler, wheel):
     python = output_of(wheel, "-c", "import sysconfig; print(sysconfig.get_path('include'))")
-    headers = official.text_files() / "paddle/include"
+    headers = official_wheel.text_files() / "paddle/include"
     includes = [f"-I{folder}" for folder in (headers, headers / "third_party", python.strip())]
     result = run(compiler, "-E", "-std=c++17", *includes, PROGRAMS / "cube.cc", "-o", os.devnull)
     assert "has no right operand" in result.stdout
@@ -115,7 +116,9 @@ def test_paddleocr_detects_text(channel, tmp_path):
     options = {"prefix": ("unshare", "-rn"), "env": {"HOME": tmp_path}, "cwd": tmp_path}
     complete(python, "text_detection.py", **options)
 
-    output_of(python, "-m", "pip", "install", "--force-reinstall", "--no-deps", official.wheel())
+    output_of(
+        python, "-m", "pip", "install", "--force-reinstall", "--no-deps", official_wheel.wheel()
+    )
     failure = attempt(python, "text_detection.py", **options).stdout
     assert "ConvertPirAttribute2RuntimeAttribute" in failure
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from paddle_feedstock import tools
+from paddle_feedstock.fetching import tools
 from paddle_feedstock.rehearsal import toolchain
 from paddle_recipe import kernels, platforms
 from support import output_of

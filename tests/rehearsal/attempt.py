@@ -3,7 +3,9 @@
 import shutil
 import subprocess
 
-from paddle_feedstock import RECIPE, emulation, tools
+from paddle_feedstock import RECIPE
+from paddle_feedstock.fetching import tools
+from paddle_feedstock.planning import emulation
 from paddle_recipe import cmake_api
 from support import output_of, replace_in, started
 

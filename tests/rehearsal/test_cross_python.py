@@ -2,7 +2,7 @@
 
 import shutil
 
-from paddle_feedstock import tools
+from paddle_feedstock.fetching import tools
 from support import assert_fails, assert_succeeds, run
 
 SITE = "lib/python3.14/site-packages"

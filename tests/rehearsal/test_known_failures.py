@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from paddle_feedstock import channel, official, preflight
-from paddle_feedstock.messages import Failure
+from paddle_feedstock.building import channel
+from paddle_feedstock.fetching import official_wheel
+from paddle_feedstock.planning import preflight
+from paddle_feedstock.toolbox.messages import Failure
 from support import assert_fails, assert_succeeds, feedstock, replace_in
 
 
@@ -89,7 +91,7 @@ def wheel_with(riscv, folder, name, content):
 
 
 def test_x86_lapack_in_a_riscv64_wheel_is_named(riscv, tmp_path):
-    with zipfile.ZipFile(official.wheel()) as archive:
+    with zipfile.ZipFile(official_wheel.wheel()) as archive:
         lapack = archive.read("paddle/libs/liblapack.so.3")
     result = feedstock("audit", wheel_with(riscv, tmp_path, "liblapack.so.3", lapack))
     assert_fails(result, "liblapack.so.3: wrong machine", "liblapack.so.3: bundled LAPACK")

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 from stand_in_feedstock import cache_counts, last_log
 
-from paddle_feedstock import tools
+from paddle_feedstock.fetching import tools
 from paddle_feedstock.rehearsal import recipe_run
 from support import assert_fails, assert_succeeds, last_report, started, wait_for
 

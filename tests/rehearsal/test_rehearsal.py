@@ -1,9 +1,10 @@
 import pytest
 
-from paddle_feedstock import RECIPE, channel
-from paddle_feedstock.messages import Failure
-from paddle_feedstock.processes import on_all_cores
+from paddle_feedstock import RECIPE
+from paddle_feedstock.building import channel
 from paddle_feedstock.rehearsal import CHECKS, execution, headers
+from paddle_feedstock.toolbox.messages import Failure
+from paddle_feedstock.toolbox.processes import on_all_cores
 from paddle_recipe import elf
 from support import assert_fails, assert_succeeds, feedstock, output_of, run
 

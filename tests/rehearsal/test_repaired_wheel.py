@@ -6,7 +6,8 @@ import pytest
 from rattler.package_streaming import extract
 from stand_in_feedstock import last_log
 
-from paddle_feedstock import inspection, tools
+from paddle_feedstock.commands import inspection
+from paddle_feedstock.fetching import tools
 from support import assert_succeeds, output_of
 
 # RISE's wheels link these, and the stand-in does not.

@@ -2,7 +2,10 @@
 
 import shutil
 
-from paddle_feedstock import FEEDSTOCK, RECIPE, configs, smithy, tools
+from paddle_feedstock import FEEDSTOCK, RECIPE
+from paddle_feedstock.commands import smithy
+from paddle_feedstock.fetching import tools
+from paddle_feedstock.planning import configs
 from paddle_feedstock.rehearsal import tree
 from support import assert_succeeds, replace_in, run
 

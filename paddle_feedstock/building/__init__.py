@@ -1,0 +1,1 @@
+"""The stages of a build: run the tool, keep what it made, test, publish and report."""

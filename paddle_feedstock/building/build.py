@@ -1,0 +1,125 @@
+"""Take one build from preflight to the channel."""
+
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from .. import COMMAND
+from ..commands import inspection
+from ..fetching import mirrors, tools
+from ..planning import emulation, preflight
+from ..planning.plan import Plan
+from ..toolbox.messages import Failure, Interrupted, UsageError, explain, say
+from . import channel, kept, workspace
+from .report import Report
+from .runner import configure_ccache, execute, follow, make_package, rattler_build, test_package
+from .workspace import clean, work_lock
+
+# Most of these live in other modules, and were released under this one's name.
+__all__ = [
+    "build", "clean", "configure_ccache", "debug", "execute", "follow", "make_package",
+    "rattler_build", "retest", "work_lock",
+]  # fmt: skip
+
+
+@contextmanager
+def reporting(report: Report) -> Iterator[None]:
+    """However the block ends, write the report. A failure also says what was kept."""
+    try:
+        yield
+    except (Failure, OSError, KeyboardInterrupt) as error:
+        message = "\n\n".join([explain(error), *kept.ways_on(report.plan, report.kept)])
+        with suppress(OSError, Failure):
+            report.write(message)
+            say(f"Report: {report.file}")
+        if isinstance(error, UsageError):
+            raise
+        raise (Interrupted if isinstance(error, KeyboardInterrupt) else Failure)(message) from None
+    report.write()
+    say(f"Report: {report.file}")
+
+
+def audit(package: Path, report: Report) -> None:
+    """Only the finished package knows its dependencies, so the install step cannot check them."""
+    findings = inspection.findings(package, report.plan.work / "unpacked")
+    if errors := [f"  {finding.file}: {finding.message}" for finding in findings if finding.fatal]:
+        cure = f"Correct the run requirements in {report.plan.recipe_file.name}."
+        raise Failure("\n".join([f"{package.name} failed the audit:", *errors, cure]))
+    report.note("audit: the declared dependencies cover every library")
+
+
+def publish(package: Path, plan: Plan) -> tuple[Path, bool]:
+    """Return the package's place in the channel, and whether another had that name."""
+    replaces = (plan.output / plan.platform / package.name).exists()
+    published = channel.publish(package, plan.output)
+    shutil.rmtree(plan.work)
+    return published, replaces
+
+
+def show_how_to_install(plan: Plan, replaces: bool) -> None:
+    subdir = f"CONDA_SUBDIR={plan.platform} " if plan.is_cross else ""
+    channels = ["-c", plan.output.as_uri(), "-c", mirrors.address("conda-forge")]
+    if replaces:
+        # --force-reinstall would only link conda's cached copy of the old file again.
+        say(
+            "It replaces a package of the same name. In an environment that has the old one, first:"
+        )
+        say("conda remove --force paddlepaddle")
+    say(f"Install it with:\n{subdir}conda install {shlex.join(channels)} paddlepaddle")
+
+
+def build(plan: Plan) -> None:
+    report = Report(plan)
+    with reporting(report):
+        preflight.check(plan)
+        with workspace.claimed(plan) as lock:
+            say(f"Log: {report.log}")
+            try:
+                package = make_package(plan, lock, report, "--test", "skip")
+            finally:
+                untested = kept.keep_package(plan.work, report.kept)
+            audit(package, report)
+            # conda-build and boa have run the tests themselves.
+            if plan.tool == "rattler-build":
+                test_package(plan, package, lock, report)
+            package, replaces = publish(package, plan)
+            kept.release(untested, plan.output)
+    say(f"Built and tested {package}")
+    for wheel in report.kept.glob("*.whl"):
+        say(f"The compiled wheel is kept: {wheel}")
+    if not package.name.split("-")[2].startswith("repack"):
+        say(f"Check it against upstream's examples: {COMMAND} verify {shlex.quote(str(package))}")
+    show_how_to_install(plan, replaces)
+
+
+def retest(package: Path, output: Path) -> None:
+    """Test a finished package again, and add it to the channel if it passes."""
+    plan = kept.plan_for(package, output)
+    report = Report(plan, retested=package)
+    with reporting(report):
+        preflight.require(plan, preflight.FOR_TESTS)
+        with workspace.claimed(plan) as lock:
+            say(f"Log: {report.log}")
+            copy = plan.work / plan.platform / channel.file_name(package)
+            copy.parent.mkdir()
+            shutil.copyfile(package, copy)
+            audit(copy, report)
+            test_package(plan, copy, lock, report)
+            published, replaces = publish(copy, plan)
+            kept.release(package, output)
+    say(f"Tested {published}")
+    show_how_to_install(plan, replaces)
+
+
+def debug(plan: Plan) -> None:
+    preflight.check(plan)
+    with workspace.claimed(plan) as lock:
+        plan = workspace.stage(plan)
+        with rattler_build(plan, "debug", "setup") as command:
+            execute(plan, command, lock, Report(plan))
+    work = next(plan.work.glob("bld/*/work"))
+    shell = [*emulation.launcher(plan.platform), str(tools.program("build", "rattler-build"))]
+    say("The sources and environments are ready. Enter them with:")
+    say(shlex.join([*shell, "debug", "shell", "--work-dir", str(work)]))

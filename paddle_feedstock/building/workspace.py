@@ -1,0 +1,64 @@
+"""The work folders: one for each platform and route, which no two runs share."""
+
+import codecs
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ..fetching import commits
+from ..planning.plan import STATE, Plan
+from ..toolbox.messages import say
+from ..toolbox.storage import emptied, locked
+from . import channel
+
+
+def work_lock(plan: Plan) -> Path:
+    return plan.work.with_name(f"{plan.work.name}.lock")
+
+
+@contextmanager
+def claimed(plan: Plan) -> Iterator[int]:
+    """Lock the work folder and empty it, since an interrupted run may have left anything there."""
+    channel.create(plan.output)
+    with locked(work_lock(plan)) as lock:
+        emptied(plan.work)
+        yield lock
+
+
+def copy_as_unix_text(source: str, target: str) -> None:
+    """bash cannot read a script that git or an editor gave CRLF or a byte order mark."""
+    content = Path(source).read_bytes().removeprefix(codecs.BOM_UTF8)
+    Path(target).write_bytes(content.replace(b"\r\n", b"\n"))
+    Path(target).chmod(0o644)
+
+
+def stage(plan: Plan) -> Plan:
+    """Copy the build's inputs into the work folder, and return the plan that uses the copies."""
+    recipe = shutil.copytree(
+        plan.recipe_folder,
+        plan.work / "recipe-copy",
+        # The package carries its recipe, and bytecode would hold the checkout's path.
+        ignore=shutil.ignore_patterns("__pycache__"),
+        copy_function=copy_as_unix_text,
+    )
+    if plan.own_wheel and plan.own_wheel.path:
+        folder = emptied(plan.source_folder / "wheels")
+        shutil.copyfile(plan.own_wheel.path, folder / plan.own_wheel.file_name)
+    commits.substitute(plan, recipe / plan.recipe_file.name)
+    return replace(plan, recipe_folder=recipe)
+
+
+def clean(output: Path) -> None:
+    """Remove work folders and the compiler cache. Packages, logs and kept files stay."""
+    state = output / STATE
+    with ExitStack() as stack:
+        # The rehearsal has state of its own. A build takes the channel's lock last.
+        locks = [*state.glob("*.lock"), *state.glob(f"*/{STATE}/*.lock")]
+        for lock in sorted(locks, key=lambda path: (path.name == "channel.lock", path)):
+            stack.enter_context(locked(lock))
+        for folder in state.glob("*"):
+            if folder.is_dir() and not folder.is_symlink():
+                shutil.rmtree(folder)
+    say(f"Removed the build state in {state}")

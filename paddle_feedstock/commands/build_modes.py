@@ -1,0 +1,78 @@
+"""Turn the build command's options into plans, and carry them out."""
+
+import argparse
+import sys
+from dataclasses import replace
+
+from ..building import build, kept, workspace
+from ..planning import configs, own_wheel, preflight
+from ..planning.configs import Config
+from ..planning.plan import Plan
+from ..toolbox.messages import Failure, Interrupted, UsageError, explain
+
+
+def with_own_wheel(plan: Plan, options: argparse.Namespace) -> Plan:
+    named = plan.config if options.config else None
+    wheel = own_wheel.read(options.wheel, options.sha256, named.platform if named else None)
+    # A platform's short name asks for no Python in particular.
+    asked = options.python or (named.python if named and options.config == named.name else None)
+    if asked not in (None, "all", wheel.python):
+        raise UsageError(
+            f"{wheel.file_name} is for Python {wheel.python}, not {asked}. "
+            "Name only the platform, without --python."
+        )
+    config = named or configs.find(wheel.platform)
+    return replace(plan, config=config, python=None, from_wheel=True, own_wheel=wheel)
+
+
+def plans(options: argparse.Namespace, config: Config) -> list[Plan]:
+    plan = Plan(
+        config,
+        options.output_dir,
+        python=options.python,
+        from_wheel=options.from_wheel,
+        scalar=options.scalar,
+        ccache=not options.no_ccache,
+        tool=options.tool,
+        sources=options.sources,
+    )
+    if options.wheel:
+        return [with_own_wheel(plan, options)]
+    if options.python != "all":
+        return [plan]
+    if plan.from_wheel:
+        return [replace(plan, python=python) for python in plan.table.pythons(plan.platform)]
+    siblings = [c for c in configs.available(options.filter) if c.platform == plan.platform]
+    return [replace(plan, config=sibling, python=None) for sibling in siblings]
+
+
+def carry_out(options: argparse.Namespace, chosen: list[Plan]) -> None:
+    """One Python's failure does not stop the builds for the others."""
+    action = preflight.check if options.check else build.debug if options.debug else build.build
+    failed = []
+    for plan in chosen:
+        # A mistake in the config or the options comes out before anything is written.
+        plan.variant  # noqa: B018
+        try:
+            action(plan)
+        except Failure as error:
+            if len(chosen) == 1 or isinstance(error, Interrupted):
+                raise
+            print(f"error: {explain(error)}", file=sys.stderr, flush=True)
+            failed.append(plan.python_version)
+    if failed:
+        raise Failure(f"Python {', '.join(failed)} failed, of {len(chosen)} in all. See above.")
+
+
+def run(options: argparse.Namespace, config: Config) -> None:
+    if options.clean:
+        workspace.clean(options.output_dir)
+    elif options.clean_kept:
+        kept.remove_all(options.output_dir)
+    elif options.rehearse:
+        # Its libraries are not installed on riscv64.
+        from .. import rehearsal
+
+        rehearsal.rehearse(options.output_dir)
+    else:
+        carry_out(options, plans(options, config))

@@ -1,0 +1,1 @@
+"""Get sources, wheels and tools, checked, through the user's mirrors."""

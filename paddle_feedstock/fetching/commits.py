@@ -1,0 +1,94 @@
+"""Take a source from git when its host's archive no longer has the recipe's hash.
+
+GitLab makes archives on demand, and has changed their bytes before:
+https://github.com/microsoft/vcpkg/issues/30481. The commit in the archive's URL is a checksum of
+the same files, and git verifies it. The commit is stored as a pack, in the archive's place.
+"""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from ..planning.plan import Plan
+from ..toolbox.messages import Failure, say
+from ..toolbox.processes import run
+from ..toolbox.storage import emptied, scratch_folder, sha256
+from . import downloads
+from .catalog import Source, listed
+
+ARCHIVE = re.compile(r"(?P<repository>.+?)(/-)?/archive/(?P<commit>[0-9a-f]{40})\.tar\.gz")
+
+
+def pack_of(source: Source, folder: Path) -> Path:
+    return folder / f"{source.name}.pack"
+
+
+def stands_in(source: Source, folder: Path) -> bool:
+    """Whether the folder has the commit, and no archive with the right hash."""
+    archive = folder / source.name
+    has_pack = bool(ARCHIVE.fullmatch(source.url or "")) and pack_of(source, folder).is_file()
+    return has_pack and not (archive.is_file() and sha256(archive) == source.sha256)
+
+
+def new_repository(folder: Path) -> list[str | Path]:
+    if not shutil.which("git"):
+        raise Failure("has changed its sha256, and only git can check it now. Install git")
+    run(["git", "init", "--quiet", "--bare", folder])
+    # The user's settings must not change the files' line ends.
+    return ["git", "--git-dir", folder, "-c", "core.autocrlf=false"]
+
+
+def write_archive(source: Source, pack: Path, target: Path) -> None:
+    """git names each object by its hash, so a pack with any other content lacks the commit."""
+    commit = Path(source.name).name.removesuffix(".tar.gz")
+    with scratch_folder() as scratch, pack.open("rb") as stream:
+        git = new_repository(scratch)
+        subprocess.run([*git, "index-pack", "--stdin"], stdin=stream, capture_output=True)
+        try:
+            run([*git, "archive", "--prefix=source/", "--output", target, f"{commit}^{{commit}}"])
+        except Failure:
+            raise Failure(f"has a damaged {pack.name}. Delete that file") from None
+
+
+def check(source: Source, folder: Path) -> None:
+    with scratch_folder() as scratch:
+        write_archive(source, pack_of(source, folder), scratch / "trial.tar")
+
+
+def fetch(source: Source, folder: Path, mirror: str | None) -> bool:
+    """Store the commit that the source's URL names. Return whether that was possible."""
+    if not (parts := ARCHIVE.fullmatch(source.url or "")):
+        return False
+    with scratch_folder() as scratch:
+        git = None if mirror else new_repository(scratch)
+        try:
+            if git:
+                # With this limit, git leaves what it receives as one pack.
+                shallow = [*git, "-c", "fetch.unpackLimit=1", "fetch", "--depth=1"]
+                run(
+                    [*shallow, parts["repository"], parts["commit"]],
+                    env={"GIT_TERMINAL_PROMPT": "0"},
+                )
+            else:
+                url = downloads.mirrored(f"{source.name}.pack", str(mirror))
+                downloads.download(url, scratch / "mirrored.pack")
+            (pack,) = scratch.rglob("*.pack")
+            write_archive(source, pack, scratch / "trial.tar")
+        except Failure:
+            return False
+        target = pack_of(source, folder)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(pack, target.with_suffix(".partial")).replace(target)
+    say(f"warning: {source.name} has changed its bytes. git has verified its commit instead.")
+    return True
+
+
+def substitute(plan: Plan, recipe_copy: Path) -> None:
+    """In a copy of the recipe, replace each stored commit's source with an archive of it."""
+    for number, source in enumerate(listed(plan)):
+        if source.url and stands_in(source, plan.source_folder):
+            archive = emptied(plan.work / "commits" / str(number)) / "source.tar.gz"
+            write_archive(source, pack_of(source, plan.source_folder), archive)
+            text = recipe_copy.read_text(encoding="utf-8").replace(source.url, archive.as_uri())
+            recipe_copy.write_text(text.replace(source.sha256, sha256(archive)), encoding="utf-8")

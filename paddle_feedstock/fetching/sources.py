@@ -1,0 +1,82 @@
+"""Collect sources in a folder, and say what is missing and why."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..planning.plan import Plan
+from ..toolbox.messages import Failure, say
+from ..toolbox.processes import in_parallel
+from . import commits
+from .catalog import Source, listed, listed_anywhere, name_for
+from .downloads import WrongHash, check_hash, download, download_wheel, fetch, mirrored, retrieve
+from .serving import QuietHandler, mirror_config, served
+
+# Most of these live in other modules, and were released under this one's name.
+__all__ = [
+    "QuietHandler", "Source", "check_hash", "collect", "collect_for", "describe", "download",
+    "download_wheel", "fetch", "fetch_all", "listed", "listed_anywhere", "mirror_config",
+    "mirrored", "name_for", "retrieve", "served",
+]  # fmt: skip
+
+BUILD_CURE = "Run `python -m paddle_feedstock fetch DIR` where there is access; pass --sources DIR."
+FETCH_CURE = "Run this again where there is access, or name a mirror with --mirror URL."
+
+
+def obtain(source: Source, folder: Path, mirror: str | None, offline: bool) -> None:
+    if commits.stands_in(source, folder):
+        commits.check(source, folder)
+    elif offline:
+        if not (folder / source.name).is_file():
+            raise Failure(f"is not in {folder}")
+        check_hash(folder / source.name, source)
+    else:
+        try:
+            fetch(source, folder, mirror)
+        except Failure as error:
+            # A mirror lacks the archive if `fetch` had to take the commit instead.
+            may_have_changed = isinstance(error, WrongHash) or (mirror and "404" in str(error))
+            if not (may_have_changed and commits.fetch(source, folder, mirror)):
+                raise
+
+
+def collect(
+    sources: Sequence[Source],
+    folder: Path,
+    mirror: str | None,
+    offline: bool,
+    cure: str = BUILD_CURE,
+) -> list[str]:
+    """Return one problem for each distinct reason that sources are not in the folder."""
+
+    def reason(source: Source) -> str | None:
+        try:
+            obtain(source, folder, mirror, offline)
+        except Failure as error:
+            return str(error)
+        return None
+
+    failed: dict[str, list[str]] = {}
+    for source, why in zip(sources, in_parallel(reason, sources), strict=True):
+        if why:
+            failed.setdefault(why, []).append(source.name)
+    return [describe(why, names, cure) for why, names in failed.items()]
+
+
+def describe(reason: str, names: list[str], cure: str = BUILD_CURE) -> str:
+    if "sha256" in reason:
+        cure = "If the file is damaged, fetch it again. If upstream changed it, review the change."
+    return "\n".join([f"A source {reason}:", *(f"  {name}" for name in names), cure])
+
+
+def collect_for(plan: Plan) -> list[str]:
+    # A wheel that the user brought has been read already.
+    wanted = [] if plan.own_wheel else listed(plan)
+    return collect(wanted, plan.source_folder, plan.sources, plan.is_offline)
+
+
+def fetch_all(folder: Path, mirror: str | None) -> None:
+    wanted = listed_anywhere()
+    say(f"Collecting {len(wanted)} sources in {folder}")
+    if problems := collect(wanted, folder, mirror, offline=False, cure=FETCH_CURE):
+        raise Failure("\n".join(["some sources are missing. The others are kept.", *problems]))
+    say("Build with --sources and this folder, or the URL that serves it.")

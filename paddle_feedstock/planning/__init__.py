@@ -1,0 +1,1 @@
+"""Decide what to build, and find all that would stop it, before anything is built."""

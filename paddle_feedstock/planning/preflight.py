@@ -1,0 +1,124 @@
+"""Find everything that would stop a build, before it starts."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Sequence
+
+from paddle_recipe.memory import GIB, usable_memory
+
+from ..fetching import sources, tools
+from ..toolbox.messages import Failure, say
+from ..toolbox.processes import in_parallel
+from ..toolbox.storage import forbids_programs, nearest_existing
+from . import emulation
+from .plan import Plan
+from .solving import check_packages
+
+Check = Callable[[Plan], list[str]]
+
+# GiB of disk and of memory. The source figures are estimates: Paddle is known to build in 15.
+SOURCE_NEEDS = (25, 6)
+WHEEL_NEEDS = (6, 2)
+# conda can relocate a package only into a prefix of at most 255 bytes, and the build tools make
+# their prefixes well below the work folder.
+LONGEST_WORK_PATH = 180
+
+
+def check_emulation(plan: Plan) -> list[str]:
+    try:
+        emulation.launcher(plan.platform)
+    except Failure as error:
+        return [str(error)]
+    return []
+
+
+def check_path(plan: Plan) -> list[str]:
+    path = str(plan.work)
+    if (excess := len(os.fsencode(path)) - LONGEST_WORK_PATH) > 0:
+        return [f"The path {path} is {excess} bytes too long.\nChoose a shorter --output-dir."]
+    # Activation scripts and compiler flags hold the path unquoted. In a source build, so do ar's
+    # scripts and setup.py's regular expressions.
+    special = r"[^A-Za-z0-9_./-]|third_party" if plan.compiles_paddle else r"""[\s$`"'\\:;,#?%]"""
+    unsafe = re.findall(special, path)
+    # conda cuts these out of a channel's URL, wherever they stand.
+    unsafe += re.findall(f"/noarch|/{plan.platform}", path)
+    if unsafe:
+        found = ", ".join(map(repr, sorted(set(unsafe))))
+        return [f"The build cannot take {found} in its path, {path}\nChoose another --output-dir."]
+    return []
+
+
+def check_resources(plan: Plan) -> list[str]:
+    disk, memory = SOURCE_NEEDS if plan.compiles_paddle else WHEEL_NEEDS
+    nearest = nearest_existing(plan.output)
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        return [f"{nearest} is not a folder that you can write to.\nChoose another --output-dir."]
+    if forbids_programs(nearest):
+        return [f"{nearest} is mounted noexec, so no build can run.\nChoose another --output-dir."]
+    shortages = []
+    if (free := shutil.disk_usage(nearest).free / GIB) < disk:
+        shortages.append(
+            f"Too little disk: {free:.1f} GiB in {nearest}, and the build needs about {disk}.\n"
+            "Free some, run --clean, or choose another --output-dir."
+        )
+    if (usable := usable_memory() / GIB) < memory:
+        shortages.append(
+            f"Too little memory: {usable:.1f} GiB, and the build needs about {memory}.\n"
+            "Cross-build on a larger machine, or add swap and set PADDLE_GATE=warn."
+        )
+    if os.environ.get("PADDLE_GATE") != "warn":
+        return shortages
+    for shortage in shortages:
+        say(f"warning: {shortage.splitlines()[0]}")
+    return []
+
+
+def check_distcc(plan: Plan) -> list[str]:
+    if plan.from_wheel or not os.environ.get("DISTCC_HOSTS"):
+        return []
+    if not plan.ccache:
+        return [
+            "DISTCC_HOSTS is set, but only ccache calls distcc.\nDrop --no-ccache, or unset it."
+        ]
+    if not shutil.which("distcc"):
+        return [
+            "DISTCC_HOSTS is set, but distcc is not on PATH.\nInstall it, or unset the variable."
+        ]
+    return []
+
+
+def check_ccache(plan: Plan) -> list[str]:
+    if plan.needs_system_ccache and not shutil.which("ccache"):
+        return [
+            "conda has no ccache for riscv64, and without one a stopped build starts over.\n"
+            "Install the system's (sudo apt-get install ccache), or pass --no-ccache."
+        ]
+    return []
+
+
+FOR_TESTS = (check_emulation, check_path, check_resources)
+FOR_BUILDS = (sources.collect_for, check_packages, *FOR_TESTS, check_distcc, check_ccache)
+
+
+def require(plan: Plan, checks: Sequence[Check]) -> None:
+    problems = [problem for found in in_parallel(lambda c: c(plan), checks) for problem in found]
+    if problems:
+        items = "\n".join("\n- " + problem.replace("\n", "\n  ") for problem in problems)
+        raise Failure(f"preflight found what would stop this build:\n{items}")
+
+
+def check(plan: Plan) -> None:
+    try:
+        build_string = plan.rendered["build"]["string"]
+    except tools.NotInstalled as error:
+        # Sources and packages are known only from the rendered recipe, but the rest can be told.
+        missing_tool = [str(error)]
+        require(plan, [lambda _: missing_tool, *FOR_TESTS, check_distcc, check_ccache])
+        raise
+    say(f"Preflight: {plan.platform}, Python {plan.python_version}, {build_string}")
+    if plan.from_wheel:
+        for name, reason in plan.table.omitted(plan.wheel.release).items():
+            say(f"Paddle {plan.wheel.release} does not get {name}: {reason}")
+    require(plan, FOR_BUILDS)
+    say("Preflight passed")
