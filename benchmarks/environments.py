@@ -1,6 +1,6 @@
 """The Pythons that the benchmarks compare, and the models that they run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from paddle_feedstock.processes import Command, run
 from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
 from paddle_feedstock.storage import once, sha256
 
-from . import MODEL_NAMES
+from . import ocr
 
 HERE = Path(__file__).parent
 OUTPUT = FEEDSTOCK / "build_artifacts"
@@ -34,11 +34,12 @@ def last_change(paths: Iterable[Path]) -> float:
 
 
 def install_repack(prefix: Path, plan: Plan | None = None) -> Path:
-    """Install the package in build_artifacts/. Build it first if the recipe is newer."""
+    """Install the package in build_artifacts/. Build it first if its sources are newer."""
     plan = replace(plan or official.plan(), output=OUTPUT)
     build_string = f"repack_py{plan.python_version.replace('.', '')}*"
     packages = plan.output.glob(f"{plan.platform}/paddlepaddle-*-{build_string}.conda")
-    inputs = [path for path in RECIPE.rglob("*.*") if path.suffix != ".pyc"]
+    sources = (*RECIPE.rglob("*.*"), *(FEEDSTOCK / "kernels").rglob("*.*"))
+    inputs = [path for path in sources if path.suffix != ".pyc"]
     if last_change(packages) < last_change(inputs):
         build.build(plan)
     channels = [plan.output.as_uri(), *tools.CHANNELS]
@@ -69,22 +70,40 @@ def rivals() -> Path:
     return once("rivals-venv", RIVALS, install) / "bin/python"
 
 
-def saved_models(python: Path) -> Path:
-    """The folder of the four models, as the Paddle of this Python saves them."""
-    inputs = (python, sha256(HERE / "models.py"))
-    return once("models", inputs, lambda folder: run_module(python, "models", folder))
+def digests(*names: str) -> list[str]:
+    return [sha256(HERE / name) for name in names]
 
 
-def onnx_models() -> Path:
-    """The four models as paddle2onnx exports them, each with its input and output."""
-    source = saved_models(rivals())
+def saved_model(python: Path, name: str) -> Path:
+    """A model of models.py as this Python's Paddle saves it: the path, without any suffix."""
+    inputs = (python, name, digests("models.py"))
+    return once("model", inputs, lambda to: run_module(python, "models", to, name)) / name
+
+
+def exported_model(name: str) -> Path:
+    """The same from Paddle 3.2.2, and beside it the ONNX file that paddle2onnx makes of it."""
+    source = saved_model(rivals(), name).parent
 
     def export(folder: Path) -> None:
-        for name in MODEL_NAMES:
-            (folder / f"{name}.npz").symlink_to(source / f"{name}.npz")
-            files = [f"--model_filename={name}.json", f"--params_filename={name}.pdiparams"]
-            # Its optimizers would install packages. ONNX Runtime optimizes as it loads.
-            options = ["--optimize_tool=None", f"--save_file={folder / name}.onnx"]
-            run([rivals().with_name("paddle2onnx"), f"--model_dir={source}", *files, *options])
+        say(f"Exporting {name} to ONNX, once")
+        for file in source.glob(f"{name}.*"):
+            (folder / file.name).symlink_to(file)
+        files = [f"--model_filename={name}.json", f"--params_filename={name}.pdiparams"]
+        # Its optimizers would install packages. ONNX Runtime optimizes as it loads.
+        options = ["--optimize_tool=None", f"--save_file={folder / name}.onnx"]
+        run([rivals().with_name("paddle2onnx"), f"--model_dir={source}", *files, *options])
 
-    return once("onnx-models", source, export)
+    return once("onnx-model", source, export) / name
+
+
+def ocr_model(name: str, shape: Sequence[int]) -> Path:
+    """A real OCR model in the same form, with text of that shape as its input."""
+
+    def gather(folder: Path) -> None:
+        for suffix in ("pdmodel", "pdiparams"):
+            (folder / f"{name}.{suffix}").symlink_to(ocr.paddle_model(name) / f"inference.{suffix}")
+        (folder / f"{name}.onnx").symlink_to(ocr.onnx_model(name))
+        run_module(rivals(), "ocr_samples", folder / name, *map(str, shape))
+
+    sources = digests("ocr_samples.py", "pages.py", "tidying.py")
+    return once("ocr-model", (ocr.onnx_model(name), shape, sources), gather) / name

@@ -1,22 +1,33 @@
 """Time the repack beside what it replaces. docs/speed-linux-64.md describes the method."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from statistics import geometric_mean
+from typing import Any, NamedTuple
 
 from paddle_feedstock import official, tools
 from paddle_feedstock.measurement import Result, select
 from paddle_feedstock.messages import Failure, say
 from paddle_feedstock.storage import scratch_folder
 
-from . import MODEL_NAMES, environments, timing
+from . import (
+    LEFT_NAMES,
+    MODEL_NAMES,
+    OCR_NAMES,
+    RIVALLED_NAMES,
+    VISION_NAMES,
+    environments,
+    reading,
+    timing,
+)
 
-UNIT = """Milliseconds, best of several; on one thread, of CPU time. The baseline is:
+UNIT = """Milliseconds, best of several; on one thread, of CPU time. Rows of memory are in MiB.
+The baseline is what a row says that it is against. In the other rows it is:
 - for a default predictor, the official 3.2.2 wheel;
-- for the models' other rows, and for those "against the library off", PADDLE_KERNELS=0;
+- for the models' other modes, PADDLE_KERNELS=0;
 - for the rest, the official wheel of this release in a plain venv."""
 LAPACK_CASES = ("svd", "eigh", "eig", "lstsq")
 OTHER_CASES = (
@@ -28,31 +39,70 @@ SMALL_CASES = (
     *(f"tiny {name}" for name in ("add", "broadcast", "exp", "softmax", "depthwise", "pool")),
     *("softmax rows of 2", "softmax rows of 10", "import paddle"),
 )
-REPACK, LIBRARY_OFF = "repack", "library off"
+OCR_SHAPES = {"det": (1, 3, 640, 640), "cls": (6, 3, 48, 192), "rec": (6, 3, 48, 320)}
+
+REPACK, LIBRARY_OFF, ONEDNN = "repack", "library off", "oneDNN"
 WHEEL, BESIDE_NUMPY, OLDER_WHEEL = "wheel", "wheel on conda numpy", "wheel 3.2.2"
-ONNX_RUNTIME = "ONNX Runtime"
+ONNX_RUNTIME, TIDIED = "ONNX Runtime", "ONNX Runtime, tidied"
+SETTINGS = {
+    LIBRARY_OFF: {"PADDLE_KERNELS": "0"},
+    ONEDNN: {"PADDLE_KERNELS": "0", "PADDLE_ONEDNN": "1"},
+}
+DEFAULT = "default predictor"
 
 
-@dataclass(frozen=True)
-class Case:
+class Entry(NamedTuple):
+    contender: str
     # As linux_64_worker.py names it.
     work: str
-    threads: int | None
-    baseline: str
-    # Contenders that get a column each.
-    others: tuple[str, ...] = ()
+
+
+class Case(NamedTuple):
+    # The baseline, ours, and any that get a column each.
+    entries: list[Entry]
+    threads: int | None = 1
+    model: str | None = None
+
+
+def alike(work: str, baseline: str, *others: str) -> list[Entry]:
+    """Each contender does the same work, in the one way that ONNX Runtime has."""
+    return [
+        Entry(who, who if who in (ONNX_RUNTIME, TIDIED) else work)
+        for who in (baseline, REPACK, *others)
+    ]
+
+
+def engine_cases() -> Iterator[tuple[str, Case]]:
+    for model in (*RIVALLED_NAMES, "BERT layers"):
+        entries = alike(DEFAULT, ONNX_RUNTIME, *[TIDIED] * (model in OCR_NAMES))
+        yield f"{model} against ONNX Runtime", Case(entries, model=model)
+    for model in VISION_NAMES:
+        entries = alike(DEFAULT, ONNX_RUNTIME)
+        yield f"vision: {model} against ONNX Runtime", Case(entries, model=model)
+    for model in ("det", "rec"):
+        for name, works in {
+            "two threads against one": (DEFAULT, "two threads"),
+            "two clones on two threads against one": ("clones in turn", "clones side by side"),
+        }.items():
+            yield f"{model}, {name}", Case([Entry(REPACK, work) for work in works], None, model)
+    for model in RIVALLED_NAMES:
+        entries = alike("making a predictor", LIBRARY_OFF)
+        yield f"{model}, making a predictor, against the library off", Case(entries, model=model)
+    for model in LEFT_NAMES:
+        yield f"{model} against oneDNN", Case(alike(DEFAULT, ONEDNN), model=model)
 
 
 def cases() -> Iterator[tuple[str, Case]]:
+    yield from engine_cases()
     for model in MODEL_NAMES:
-        for mode, baseline, others in (
-            ("predictor without oneDNN", LIBRARY_OFF, (ONNX_RUNTIME,)),
-            ("eager", LIBRARY_OFF, ()),
-            ("default predictor", OLDER_WHEEL, (ONNX_RUNTIME,)),
+        for mode, *rivals in (
+            ("predictor without oneDNN", LIBRARY_OFF, ONNX_RUNTIME),
+            ("eager", LIBRARY_OFF),
+            (DEFAULT, OLDER_WHEEL, ONNX_RUNTIME),
         ):
-            yield f"{model}, {mode}, 1 thread", Case(f"{model}, {mode}", 1, baseline, others)
+            yield f"{model}, {mode}, 1 thread", Case(alike(mode, *rivals), model=model)
     for work in SMALL_CASES:
-        yield f"{work}, against the library off, 1 thread", Case(work, 1, LIBRARY_OFF)
+        yield f"{work}, against the library off, 1 thread", Case(alike(work, LIBRARY_OFF))
     cores = len(os.sched_getaffinity(0))
     for setting, threads, works in (
         ("1 thread", 1, LAPACK_CASES + OTHER_CASES),
@@ -61,44 +111,62 @@ def cases() -> Iterator[tuple[str, Case]]:
         ("default threads", None, OTHER_CASES),
     ):
         for work in works:
-            yield f"{work}, {setting}", Case(work, threads, WHEEL, (BESIDE_NUMPY,))
+            yield f"{work}, {setting}", Case(alike(work, WHEEL, BESIDE_NUMPY), threads)
 
 
-def describe(contender: str, repack: Path) -> tuple[Path, Path]:
-    """Return a contender's Python, and the saved models that it can read."""
-    if contender == ONNX_RUNTIME:
-        return environments.rivals(), environments.onnx_models()
-    if contender == OLDER_WHEEL:
-        return environments.rivals(), environments.saved_models(environments.rivals())
-    models = environments.saved_models(official.venv_python())
+def python_of(contender: str, repack: Path) -> Path:
+    if contender in (ONNX_RUNTIME, TIDIED, OLDER_WHEEL):
+        return environments.rivals()
     if contender == BESIDE_NUMPY:
-        return environments.wheel_beside_numpy(), models
-    return official.venv_python() if contender == WHEEL else repack, models
+        return environments.wheel_beside_numpy()
+    return official.venv_python() if contender == WHEEL else repack
+
+
+def files_of(case: Case) -> list[Path]:
+    """All contenders get the same files, which Paddle 3.2.2 saves so that each can read them."""
+    if case.model is None:
+        return []
+    if case.model in OCR_NAMES:
+        return [environments.ocr_model(case.model, OCR_SHAPES[case.model])]
+    if any(entry.contender == ONNX_RUNTIME for entry in case.entries):
+        return [environments.exported_model(case.model)]
+    return [environments.saved_model(environments.rivals(), case.model)]
 
 
 def time_cases(chosen: dict[str, Case], repack: Path) -> Iterator[Result]:
     with ExitStack() as stack:
 
         @cache
-        def timer(contender: str, threads: int | None) -> timing.Timer:
-            settings = {"PADDLE_KERNELS": "0"} if contender == LIBRARY_OFF else {}
-            worker = timing.worker(*describe(contender, repack), threads, settings)
-            return stack.enter_context(worker)
+        def worker(contender: str, threads: int | None) -> Callable[..., Any]:
+            python, settings = python_of(contender, repack), SETTINGS.get(contender, {})
+            return stack.enter_context(timing.worker(python, "linux_64_worker", threads, settings))
 
         for name, case in chosen.items():
+            files = files_of(case)
             say(f"Timing {name}")
-            works = dict.fromkeys((case.baseline, REPACK, *case.others), case.work)
-            if ONNX_RUNTIME in works:
-                works[ONNX_RUNTIME] = f"{case.work.partition(',')[0]}, {ONNX_RUNTIME}"
-            turns = [partial(timer(who, case.threads), work) for who, work in works.items()]
+            turns = [partial(worker(who, case.threads), work, *files) for who, work in case.entries]
             baseline, ours, *others = timing.best_milliseconds(turns)
-            yield Result(name, baseline, ours, dict(zip(case.others, others, strict=True)))
+            columns = [entry.contender for entry in case.entries[2:]]
+            yield Result(name, baseline, ours, dict(zip(columns, others, strict=True)))
+
+
+def vision_mean(results: list[Result]) -> list[Result]:
+    rows = [result for result in results if result.name.startswith("vision: ")]
+    if len(rows) < len(VISION_NAMES):
+        return []
+    baseline, ours = geometric_mean(r.baseline for r in rows), geometric_mean(r.ours for r in rows)
+    return [Result("vision: geometric mean against ONNX Runtime", baseline, ours)]
+
+
+def measure_in(repack: Path, names: list[str]) -> list[Result]:
+    results = [reading.CASES[name](name, repack) for name in names if name in reading.CASES]
+    results += time_cases({name: case for name, case in cases() if name in names}, repack)
+    return results + vision_mean(results)
 
 
 def measure(pattern: str = "*") -> list[Result]:
-    every_case = dict(cases())
-    chosen = {name: every_case[name] for name in select(every_case, pattern)}
+    names = select([*reading.CASES, *dict(cases())], pattern)
     if tools.NATIVE != "linux-64":
         raise Failure("the official wheel runs only on x86-64. Run this suite there.")
     with scratch_folder() as scratch:
-        return list(time_cases(chosen, environments.install_repack(scratch)))
+        return measure_in(environments.install_repack(scratch), names)

@@ -1,20 +1,19 @@
-"""Runs in the environment being timed. Answers each case's name with its best time in seconds.
-
-linux_64_worker MODELS    the folder of saved models that this environment can read
-"""
+"""Runs in the environment being timed. Answers each case with its best time in seconds."""
 
 import functools
 import os
-import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import paddle
 from paddle.nn import functional
 
 from . import models
+from .answering import serve
 from .saved_model import SavedModel
 
 Work = Callable[[], object]
@@ -60,35 +59,72 @@ def predictor_run() -> Work:
     return functools.partial(paddle.inference.create_predictor(config).run, [image])
 
 
-def in_predictor(model: SavedModel, onednn: bool) -> Work:
-    predictor = paddle.inference.create_predictor(model.config(onednn))
-    x = paddle.to_tensor(model.x)
-    return lambda: predictor.run([x])[0]
+def through_handles(predictor: Any, x: Any) -> Work:
+    """From numpy to numpy, as ONNX Runtime is timed."""
+    source = predictor.get_input_handle(predictor.get_input_names()[0])
+    result = predictor.get_output_handle(predictor.get_output_names()[0])
+
+    def run() -> Any:
+        source.copy_from_cpu(x)
+        predictor.run()
+        return result.copy_to_cpu()
+
+    return run
+
+
+def in_predictor(model: SavedModel, onednn: bool = True, threads: int = 0) -> Work:
+    config = model.config(onednn)
+    if threads:
+        config.set_cpu_math_library_num_threads(threads)
+    return through_handles(paddle.inference.create_predictor(config), model.x)
+
+
+def making_a_predictor(model: SavedModel) -> Work:
+    """The first run counts too, because either side could put its preparations off until then."""
+    return lambda: in_predictor(model)()
+
+
+def in_clones(model: SavedModel, threads: int) -> Work:
+    """Two clones each run a few times, side by side or one after the other."""
+    predictor = paddle.inference.create_predictor(model.config())
+    clones = [through_handles(predictor.clone(), model.x) for _ in range(2)]
+    pool = ThreadPoolExecutor(threads)
+    return lambda: np.stack(list(pool.map(lambda run: [run() for _ in range(3)][-1], clones)))
 
 
 def in_eager_mode(model: SavedModel) -> Work:
     return functools.partial(paddle.no_grad()(models.build(model.name)), paddle.to_tensor(model.x))
 
 
-def in_onnx_runtime(model: SavedModel) -> Work:
+def in_onnx_runtime(model: SavedModel, suffix: str) -> Work:
     import onnxruntime  # type: ignore[import-not-found]
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model.folder / f"{model.name}.onnx", options)
+    session = onnxruntime.InferenceSession(f"{model.path}.{suffix}", options)
     return lambda: session.run(None, {"x": model.x})[0]
 
 
-def whole_model(name: str, mode: str) -> Work:
-    modes: dict[str, Callable[[SavedModel], Work]] = {
-        "predictor without oneDNN": functools.partial(in_predictor, onednn=False),
-        "default predictor": functools.partial(in_predictor, onednn=True),
-        "eager": in_eager_mode,
-        "ONNX Runtime": in_onnx_runtime,
-    }
-    model = SavedModel(Path(sys.argv[1]), name)
-    work = modes[mode](model)
-    model.check(np.array(work()))
+MODES: dict[str, Callable[[SavedModel], Work]] = {
+    "predictor without oneDNN": functools.partial(in_predictor, onednn=False),
+    "default predictor": in_predictor,
+    "two threads": functools.partial(in_predictor, threads=2),
+    "making a predictor": making_a_predictor,
+    "clones in turn": functools.partial(in_clones, threads=1),
+    "clones side by side": functools.partial(in_clones, threads=2),
+    "eager": in_eager_mode,
+    "ONNX Runtime": functools.partial(in_onnx_runtime, suffix="onnx"),
+    "ONNX Runtime, tidied": functools.partial(in_onnx_runtime, suffix="tidied.onnx"),
+}
+
+
+def whole_model(mode: str, model: SavedModel) -> Work:
+    work = MODES[mode](model)
+    # The second run is the first that can reuse anything.
+    for _ in range(2):
+        output = np.array(work())
+        for one in output if mode.startswith("clones") else [output]:
+            model.check(one)
     return work
 
 
@@ -111,11 +147,12 @@ def tiny(name: str) -> Work:
     return many_calls
 
 
-@functools.cache
-def prepare(name: str) -> Work:
+# A case has at most two pieces of work in one process.
+@functools.lru_cache(2)
+def prepare(name: str, model: str | None) -> Work:
     paddle.seed(0)
-    if ", " in name:
-        return whole_model(*name.split(", "))
+    if model:
+        return whole_model(name, SavedModel(Path(model)))
     if name.startswith("tiny "):
         return tiny(name.removeprefix("tiny "))
     square, images, filters = random(SIZE, SIZE), random(8, 64, 56, 56), random(64, 64, 3, 3)
@@ -133,7 +170,8 @@ def prepare(name: str) -> Work:
     return programs[name]() if name in programs else operators.get(name) or linear_algebra(name)
 
 
-def best_time(work: Work) -> float:
+def best_time(name: str, model: str | None = None) -> float:
+    work = prepare(name, model)
     times: list[float] = []
     while sum(times) < SECONDS_PER_TURN:
         start = clock()
@@ -143,8 +181,4 @@ def best_time(work: Work) -> float:
 
 
 if __name__ == "__main__":
-    # Paddle prints too, so the answers keep this stream to themselves.
-    answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    for line in sys.stdin:
-        print(best_time(prepare(line.strip())), file=answers, flush=True)
+    serve(best_time)

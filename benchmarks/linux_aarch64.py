@@ -20,13 +20,13 @@ CPU = "neoverse-n1"
 
 def count_models(names: list[str], python: Path, sysroot: str) -> list[Result]:
     # The aarch64 package is Paddle 3.2.2, so that release saves its models.
-    models = environments.saved_models(environments.rivals())
+    models = [environments.saved_model(environments.rivals(), name) for name in names]
     settings = {**environments.MODULE_PATH, **dict.fromkeys(THREAD_VARIABLES, "1")}
     settings |= {"PADDLE_KERNELS": "1", "PYTHONHASHSEED": "0"}
     options = [word for name, value in settings.items() for word in ("-E", f"{name}={value}")]
     qemu: Command = [counting_qemu("aarch64"), "-L", sysroot, "-cpu", CPU, *options]
     say(f"Counting {', '.join(names)}")
-    counts = dict(count(qemu, python, "-m", "benchmarks.linux_aarch64_worker", models, *names))
+    counts = dict(count(qemu, python, "-m", "benchmarks.linux_aarch64_worker", *models))
     return [
         Result(name, counts[f"{name} off"].instructions, counts[f"{name} on"].instructions)
         for name in names

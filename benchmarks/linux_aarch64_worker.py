@@ -1,6 +1,6 @@
 """Runs under the counting qemu. Runs each predictor between markers, with the library on and off.
 
-linux_aarch64_worker MODELS NAME...
+linux_aarch64_worker MODEL...
 """
 
 import os
@@ -29,5 +29,5 @@ def run_between_markers(model: SavedModel) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[2:]:
-        run_between_markers(SavedModel(Path(sys.argv[1]), name))
+    for path in sys.argv[1:]:
+        run_between_markers(SavedModel(Path(path)))

@@ -1,4 +1,7 @@
-"""The four whole models that the benchmarks run. This module needs Paddle, and not the driver."""
+"""Whole models with random weights. This module needs Paddle, and not the driver.
+
+models FOLDER NAME    save one of them
+"""
 
 import sys
 from collections.abc import Callable
@@ -9,6 +12,8 @@ import paddle
 from paddle import nn
 from paddle.nn import functional
 from paddle.vision import models
+
+from . import VISION_NAMES
 
 
 class Detector(nn.Layer):  # type: ignore[misc]
@@ -54,8 +59,26 @@ def enlarge(x: paddle.Tensor, factor: int) -> paddle.Tensor:
     return functional.interpolate(x, scale_factor=factor, mode="nearest")
 
 
-def encoder() -> nn.Layer:
-    return nn.TransformerEncoder(nn.TransformerEncoderLayer(256, 4, 1024, activation="gelu"), 2)
+class FirstOutput(nn.Layer):  # type: ignore[misc]
+    def __init__(self, inner: nn.Layer) -> None:
+        super().__init__()
+        self.inner = inner
+
+    def forward(self, x: paddle.Tensor) -> paddle.Tensor:
+        return self.inner(x)[0]
+
+
+def encoder(width: int = 256) -> nn.Layer:
+    layer = nn.TransformerEncoderLayer(width, width // 64, 4 * width, activation="gelu")
+    return nn.TransformerEncoder(layer, 2)
+
+
+def video_network() -> nn.Layer:
+    return nn.Sequential(
+        *(nn.Conv3D(3, 32, 3, padding=1), nn.ReLU(), nn.MaxPool3D(2)),
+        *(nn.Conv3D(32, 64, 3, padding=1), nn.ReLU(), nn.MaxPool3D(2)),
+        nn.Conv3D(64, 64, 3, padding=1),
+    )
 
 
 # Each model's constructor, and the shape of its one float32 input.
@@ -64,6 +87,18 @@ MODELS: dict[str, tuple[Callable[[], nn.Layer], list[int]]] = {
     "detector": (Detector, [1, 3, 320, 320]),
     "ResNet-18": (models.resnet18, [1, 3, 224, 224]),
     "encoder": (encoder, [1, 128, 256]),
+    "BERT layers": (lambda: encoder(768), [1, 128, 768]),
+    **{name: (getattr(models, name), [1, 3, 224, 224]) for name in VISION_NAMES},
+    "LeNet": (models.LeNet, [1, 1, 28, 28]),
+    "googlenet": (lambda: FirstOutput(models.googlenet()), [1, 3, 224, 224]),
+    "inception_v3": (models.inception_v3, [1, 3, 299, 299]),
+    "3-D convolution": (video_network, [1, 3, 16, 56, 56]),
+    "3-D transposed convolution": (lambda: nn.Conv3DTranspose(64, 32, 2, 2), [1, 64, 8, 28, 28]),
+    "local response norm": (
+        lambda: nn.Sequential(nn.Conv2D(3, 96, 11, 4), nn.ReLU(), nn.LocalResponseNorm(5)),
+        [1, 3, 224, 224],
+    ),
+    "LSTM": (lambda: FirstOutput(nn.LSTM(256, 256, 2, "bidirect")), [6, 80, 256]),
 }
 
 
@@ -78,7 +113,7 @@ def build(name: str) -> nn.Layer:
     # With batch_norm's initial statistics the outputs vanish, and any comparison of them passes.
     # At momentum 0, one pass in training mode replaces those statistics with the input's.
     for layer in model.sublayers():
-        if isinstance(layer, nn.BatchNorm2D):
+        if isinstance(layer, (nn.BatchNorm, nn.BatchNorm2D)):
             layer._momentum = 0.0
     with paddle.no_grad():
         model(example_input(name))
@@ -97,5 +132,4 @@ def save(name: str, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for name in MODELS:
-        save(name, Path(sys.argv[1]))
+    save(sys.argv[2], Path(sys.argv[1]))

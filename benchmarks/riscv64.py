@@ -19,7 +19,7 @@ from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
 from paddle_feedstock.storage import once, sha256
 
 from . import ELEMENTWISE_NAMES, MODEL_NAMES, SLEEF_NAMES, chart, paddle_programs
-from .environments import HERE, OUTPUT, run_module, saved_models
+from .environments import HERE, OUTPUT, run_module, saved_model
 from .instructions import Count, count, counting_qemu, total
 
 UNIT = (
@@ -43,12 +43,14 @@ def emulator(cpu: str, blas: str = "openblas") -> Command:
     return counting.emulator(cpu, blas, OPENBLAS_CORETYPE=OPENBLAS_CORES[cpu])
 
 
-def traces() -> Path:
+def recorded_trace(name: str) -> Path:
     python = official.venv_python()
-    models = saved_models(python)
+    subject = saved_model(python, name) if name in MODEL_NAMES else name
     sources = (HERE / "tracing.py", HERE / "__init__.py", PROGRAMS / "traces/operator_trace.py")
-    inputs = (models, [sha256(path) for path in sources])
-    return once("traces", inputs, lambda folder: run_module(python, "tracing", models, folder))
+    inputs = (subject, [sha256(path) for path in sources])
+    return (
+        once("trace", inputs, lambda to: run_module(python, "tracing", to / name, subject)) / name
+    )
 
 
 def library_program() -> Path:
@@ -68,7 +70,7 @@ def scalar_program() -> Path:
 
 def replay(program: Path, trace_name: str, cpu: str) -> Profile:
     """Counts repeat exactly, so they are kept for as long as the program and the trace are."""
-    command, trace = emulator(cpu), traces() / trace_name
+    command, trace = emulator(cpu), recorded_trace(trace_name)
 
     def count_into(folder: Path) -> None:
         say(f"Counting {trace_name}, {cpu}")

@@ -1,5 +1,6 @@
 """Time the same work in several Pythons, which take turns."""
 
+import json
 import os
 import resource
 import subprocess
@@ -8,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from paddle_feedstock.messages import Failure
 from paddle_feedstock.processes import Command
@@ -15,6 +17,7 @@ from paddle_feedstock.processes import Command
 from .environments import MODULE_PATH
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+IMPORT = "import paddle"
 TURNS = 5
 # Noise could decide between two times within this ratio of each other, so they get more turns.
 CLOSE_RATIO, CLOSE_TURNS = 2, 15
@@ -23,8 +26,9 @@ ENOUGH_SECONDS = 10
 # Idle OpenMP threads spin for 0.2 s, which would slow the next contender.
 PAUSE_SECONDS = 0.25
 
-# Takes one turn at the named case, and returns its best time in seconds.
-Timer = Callable[[str], float]
+# Settings that a benchmark must not take from the user's shell. conda compiles bytecode as it
+# installs, and the driver's installer does not.
+UNWANTED = (*THREAD_VARIABLES, "PADDLE_KERNELS", "PADDLE_ONEDNN", "PYTHONDONTWRITEBYTECODE")
 
 
 def children_cpu_time() -> float:
@@ -34,15 +38,14 @@ def children_cpu_time() -> float:
 
 @contextmanager
 def worker(
-    python: Path, models: Path, threads: int | None, settings: dict[str, str]
-) -> Iterator[Timer]:
-    # conda compiles bytecode as it installs, and the driver's installer does not.
-    unwanted = (*THREAD_VARIABLES, "PADDLE_KERNELS", "PYTHONDONTWRITEBYTECODE")
-    env = {name: value for name, value in os.environ.items() if name not in unwanted}
+    python: Path, module: str, threads: int | None, settings: dict[str, str]
+) -> Iterator[Callable[..., Any]]:
+    """Start a module that calls `answering.serve`. Yield a function that asks it one question."""
+    env = {name: value for name, value in os.environ.items() if name not in UNWANTED}
     env |= {**dict.fromkeys(THREAD_VARIABLES if threads else (), str(threads)), **MODULE_PATH}
     env |= settings
     clock = children_cpu_time if threads == 1 else time.perf_counter
-    command: Command = [python, "-m", "benchmarks.linux_64_worker", models]
+    command: Command = [python, "-m", f"benchmarks.{module}"]
     pipe = subprocess.PIPE
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -52,21 +55,21 @@ def worker(
         ) as process,
     ):
 
-        def seconds(case: str) -> float:
+        def ask(*question: object) -> Any:
             assert process.stdin and process.stdout
-            if case == "import paddle":
+            if question == (IMPORT,):
                 start = clock()
-                if not subprocess.call([python, "-c", case], env=env, cwd=folder, stderr=log):
+                if not subprocess.call([python, "-c", IMPORT], env=env, cwd=folder, stderr=log):
                     return clock() - start
             elif process.poll() is None:
-                print(case, file=process.stdin, flush=True)
+                print(json.dumps(question, default=str), file=process.stdin, flush=True)
                 if answer := process.stdout.readline():
                     time.sleep(0 if threads == 1 else PAUSE_SECONDS)
-                    return float(answer)
+                    return json.loads(answer)
             log.seek(0)
-            raise Failure(f"{python} failed at {case}:\n{log.read()[-2000:]}")
+            raise Failure(f"{python} failed at {question}:\n{log.read()[-2000:]}")
 
-        yield seconds
+        yield ask
 
 
 def best_milliseconds(contenders: Sequence[Callable[[], float]]) -> list[float]:

@@ -1,6 +1,6 @@
 """Write the traces that the riscv64 suite replays. This module needs Paddle, and not the driver.
 
-tracing MODELS TRACES    write a trace of each saved model, and those of single operators
+tracing TRACE SUBJECT    write the trace of a saved model, or of single operators on a dtype
 """
 
 import sys
@@ -17,7 +17,7 @@ from traces.operator_trace import (  # type: ignore[import-not-found]
     new_trace,
 )
 
-from . import ELEMENTWISE_NAMES, MODEL_NAMES, SLEEF_NAMES
+from . import ELEMENTWISE_NAMES, SLEEF_NAMES
 from .saved_model import SavedModel
 
 # These only name memory, or hold an attribute.
@@ -131,7 +131,7 @@ def write_model(model: SavedModel, folder: Path) -> None:
     """The predictor tells which operators ran, and the saved program has their attributes."""
     output, ran = run_predictor(model)
     with paddle.pir_utils.IrGuard(), new_trace(folder) as trace:
-        path = str(model.folder / model.name)
+        path = str(model.path)
         program = paddle.static.load_inference_model(path, paddle.static.Executor())[0]
         # This is the one pass of the predictor's that adds operators.
         passes = paddle.pir.PassManager()
@@ -164,13 +164,14 @@ def write_elementwise(folder: Path, dtype: str, names: tuple[str, ...]) -> None:
             trace.output(trace.compute(name, shape, inputs, parameters.get(name, (0, 0))))
 
 
-def write_all(models: Path, traces: Path) -> None:
-    for name in MODEL_NAMES:
-        write_model(SavedModel(models, name), traces / name)
-    for dtype in ("float32", "float64"):
-        write_elementwise(traces / dtype, dtype, ELEMENTWISE_NAMES)
-        write_elementwise(traces / f"SLEEF {dtype}", dtype, SLEEF_NAMES)
+def write(folder: Path, subject: str) -> None:
+    """The subject is a saved model, or a dtype for single operators."""
+    if Path(subject).is_absolute():
+        write_model(SavedModel(Path(subject)), folder)
+    else:
+        names = SLEEF_NAMES if subject.startswith("SLEEF") else ELEMENTWISE_NAMES
+        write_elementwise(folder, subject.split()[-1], names)
 
 
 if __name__ == "__main__":
-    write_all(*map(Path, sys.argv[1:]))
+    write(Path(sys.argv[1]), sys.argv[2])

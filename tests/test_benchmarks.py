@@ -135,7 +135,7 @@ def test_a_model_is_counted_and_written_as_json(tmp_path):
 
 @pytest.mark.heavy
 def test_a_replay_that_differs_from_the_predictor_is_refused(replay, tmp_path):
-    trace = riscv64.traces() / "MobileNetV3"
+    trace = riscv64.recorded_trace("MobileNetV3")
     (tmp_path / "constants").symlink_to(trace / "constants")
     operators = (trace / "operators").read_text()
     (tmp_path / "operators").write_text(operators.replace("\nhardswish ", "\nsilu ", 1))
