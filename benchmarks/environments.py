@@ -4,12 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from paddle_feedstock import FEEDSTOCK, RECIPE, build, official, tools
-from paddle_feedstock.messages import say
-from paddle_feedstock.plan import Plan
-from paddle_feedstock.processes import Command, run
+from paddle_feedstock import FEEDSTOCK, RECIPE
+from paddle_feedstock.building import build
+from paddle_feedstock.fetching import official_wheel, tools
+from paddle_feedstock.planning.plan import Plan
 from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
-from paddle_feedstock.storage import once, sha256
+from paddle_feedstock.toolbox.messages import say
+from paddle_feedstock.toolbox.processes import Command, run
+from paddle_feedstock.toolbox.storage import once, sha256
 
 from . import ocr
 
@@ -35,7 +37,7 @@ def last_change(paths: Iterable[Path]) -> float:
 
 def install_repack(prefix: Path, plan: Plan | None = None) -> Path:
     """Install the package in build_artifacts/. Build it first if its sources are newer."""
-    plan = replace(plan or official.plan(), output=OUTPUT)
+    plan = replace(plan or official_wheel.plan(), output=OUTPUT)
     build_string = f"repack_py{plan.python_version.replace('.', '')}*"
     packages = plan.output.glob(f"{plan.platform}/paddlepaddle-*-{build_string}.conda")
     sources = (*RECIPE.rglob("*.*"), *(FEEDSTOCK / "kernels").rglob("*.*"))
@@ -50,13 +52,13 @@ def install_repack(prefix: Path, plan: Plan | None = None) -> Path:
 
 def wheel_beside_numpy() -> Path:
     """The official wheel, installed by pip into a conda environment that has numpy."""
-    specs = [f"python={official.plan().python_version}", "numpy", "pip"]
+    specs = [f"python={official_wheel.plan().python_version}", "numpy", "pip"]
 
     def install(prefix: Path) -> None:
         tools.create_environment(prefix, specs)
-        run([prefix / "bin/python", "-I", "-m", "pip", "install", official.wheel()])
+        run([prefix / "bin/python", "-I", "-m", "pip", "install", official_wheel.wheel()])
 
-    return once("wheel-beside-numpy", (specs, official.wheel()), install) / "bin/python"
+    return once("wheel-beside-numpy", (specs, official_wheel.wheel()), install) / "bin/python"
 
 
 def rivals() -> Path:

@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
 
-from paddle_feedstock import official, tools
-from paddle_feedstock.measurement import Result, select
-from paddle_feedstock.messages import Failure, say
-from paddle_feedstock.storage import scratch_folder
+from paddle_feedstock.commands.measurement import Result, select
+from paddle_feedstock.fetching import official_wheel, tools
+from paddle_feedstock.toolbox.messages import Failure, say
+from paddle_feedstock.toolbox.storage import scratch_folder
 
 from . import (
     LEFT_NAMES,
@@ -119,7 +119,7 @@ def python_of(contender: str, repack: Path) -> Path:
         return environments.rivals()
     if contender == BESIDE_NUMPY:
         return environments.wheel_beside_numpy()
-    return official.venv_python() if contender == WHEEL else repack
+    return official_wheel.venv_python() if contender == WHEEL else repack
 
 
 def files_of(case: Case) -> list[Path]:

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from paddle_feedstock import configs, emulation, tools
-from paddle_feedstock.measurement import Result, select
-from paddle_feedstock.messages import Failure, say
-from paddle_feedstock.plan import Plan
-from paddle_feedstock.processes import Command
-from paddle_feedstock.storage import scratch_folder
+from paddle_feedstock.commands.measurement import Result, select
+from paddle_feedstock.fetching import tools
+from paddle_feedstock.planning import configs, emulation
+from paddle_feedstock.planning.plan import Plan
+from paddle_feedstock.toolbox.messages import Failure, say
+from paddle_feedstock.toolbox.processes import Command
+from paddle_feedstock.toolbox.storage import scratch_folder
 
 from . import MODEL_NAMES, environments
 from .instructions import count, counting_qemu

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-from paddle_feedstock.measurement import Result
-from paddle_feedstock.messages import Failure, say
+from paddle_feedstock.commands.measurement import Result
+from paddle_feedstock.toolbox.messages import Failure, say
 
 from . import environments, ocr, timing
 

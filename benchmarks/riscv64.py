@@ -10,13 +10,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from paddle_feedstock import official, tools
-from paddle_feedstock.measurement import Result, select
-from paddle_feedstock.messages import Failure, say
-from paddle_feedstock.processes import Command, on_all_cores
+from paddle_feedstock.commands.measurement import Result, select
+from paddle_feedstock.fetching import official_wheel, tools
 from paddle_feedstock.rehearsal import kernels, toolchain
 from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
-from paddle_feedstock.storage import once, sha256
+from paddle_feedstock.toolbox.messages import Failure, say
+from paddle_feedstock.toolbox.processes import Command, on_all_cores
+from paddle_feedstock.toolbox.storage import once, sha256
 
 from . import ELEMENTWISE_NAMES, MODEL_NAMES, SLEEF_NAMES, chart, paddle_programs
 from .environments import HERE, OUTPUT, run_module, saved_model
@@ -44,7 +44,7 @@ def emulator(cpu: str, blas: str = "openblas") -> Command:
 
 
 def recorded_trace(name: str) -> Path:
-    python = official.venv_python()
+    python = official_wheel.venv_python()
     subject = saved_model(python, name) if name in MODEL_NAMES else name
     sources = (HERE / "tracing.py", HERE / "__init__.py", PROGRAMS / "traces/operator_trace.py")
     inputs = (subject, [sha256(path) for path in sources])
@@ -77,7 +77,7 @@ def replay(program: Path, trace_name: str, cpu: str) -> Profile:
         with tempfile.NamedTemporaryFile(dir=folder) as results:
             profile = count(command, program, trace, results.name)
             if trace_name in MODEL_NAMES:
-                run_module(official.venv_python(), "comparison", trace, results.name)
+                run_module(official_wheel.venv_python(), "comparison", trace, results.name)
         (folder / "profile.json").write_text(json.dumps(profile))
 
     saved = once("counts", (command, program, trace), count_into) / "profile.json"

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from paddle_feedstock.messages import Failure
-from paddle_feedstock.processes import Command
+from paddle_feedstock.toolbox.messages import Failure
+from paddle_feedstock.toolbox.processes import Command
 
 from .environments import MODULE_PATH
 

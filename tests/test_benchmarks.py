@@ -7,11 +7,13 @@ import pytest
 
 from benchmarks import MODEL_NAMES, riscv64, timing
 from benchmarks.instructions import Count, count
-from paddle_feedstock import FEEDSTOCK, bench, measurement, official
-from paddle_feedstock.messages import UsageError
+from paddle_feedstock import FEEDSTOCK
+from paddle_feedstock.commands import bench, measurement
+from paddle_feedstock.fetching import official_wheel
 from paddle_feedstock.rehearsal import kernels
 from paddle_feedstock.rehearsal import toolchain as toolchains
 from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
+from paddle_feedstock.toolbox.messages import UsageError
 from support import assert_fails, assert_succeeds, feedstock, output_of, run
 
 # Each line gives an instruction's weight. The loop runs ten times.
@@ -58,9 +60,9 @@ def test_counts_are_printed_whole_and_ratios_are_not():
 def test_released_names_stay_and_no_suite_imports_the_command():
     assert bench.Result is measurement.Result
     script = (
-        "from paddle_feedstock import tools; tools.use_libraries('driver')\n"
+        "from paddle_feedstock.fetching import tools; tools.use_libraries('driver')\n"
         "from benchmarks import linux_64, linux_aarch64, riscv64\n"
-        "import sys; print('paddle_feedstock.bench' in sys.modules)"
+        "import sys; print('paddle_feedstock.commands.bench' in sys.modules)"
     )
     assert output_of(sys.executable, "-c", script, cwd=FEEDSTOCK).split()[-1] == "False"
 
@@ -103,7 +105,7 @@ def test_the_counter_gives_a_known_program_its_count_and_weight(toolchain, tmp_p
 
 
 def test_the_judge_names_a_loop_that_is_nearly_right(replay, tmp_path):
-    judge = [official.venv_python(), "-B", "-m", "traces.accuracy", tmp_path]
+    judge = [official_wheel.venv_python(), "-B", "-m", "traces.accuracy", tmp_path]
     output_of(*judge, cwd=PROGRAMS)
     trace = tmp_path / "library"
     # These two forms of gelu differ by less than 0.001.
@@ -140,5 +142,11 @@ def test_a_replay_that_differs_from_the_predictor_is_refused(replay, tmp_path):
     operators = (trace / "operators").read_text()
     (tmp_path / "operators").write_text(operators.replace("\nhardswish ", "\nsilu ", 1))
     output_of(*replay, tmp_path, tmp_path / "results")
-    compare = [official.venv_python(), "-m", "benchmarks.comparison", trace, tmp_path / "results"]
+    compare = [
+        official_wheel.venv_python(),
+        "-m",
+        "benchmarks.comparison",
+        trace,
+        tmp_path / "results",
+    ]
     assert_fails(run(*compare, cwd=FEEDSTOCK, env={"PYTHONPATH": PROGRAMS}), "MobileNetV3 is wrong")
