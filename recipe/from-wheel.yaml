@@ -31,6 +31,7 @@ build:
       c_stdlib_version: ${{ c_stdlib_version }}
     secrets:
       - PADDLE_HIGHWAY
+      - PADDLE_KERNELS_PROJECT
   python:
     entry_points:
       - fleetrun = paddle.distributed.launch.main:launch
@@ -46,7 +47,12 @@ requirements:
     # For the kernel library, which is the only thing that this recipe compiles.
     - ${{ compiler("cxx") }}
     - ${{ stdlib("c") }}
-    - if: not ("scalar" in paddle_math or env.exists("PADDLE_HIGHWAY"))
+    - if: not ("scalar" in paddle_math)
+      then:
+        - cmake >=3.25
+        - make
+    # Only Highway's headers are used. On a riscv64 machine PADDLE_HIGHWAY names a copy.
+    - if: not ("scalar" in paddle_math) and build_platform != "linux-riscv64"
       then: libhwy >=1.4
     - patch
     # 0.18 writes misaligned libraries: https://github.com/NixOS/patchelf/issues/492
@@ -149,3 +155,4 @@ about:
   license_file:
     - LICENSE
     - third-party/
+    - added-licenses/*.txt

@@ -19,30 +19,63 @@ bool TurnedOff(const char* variable) {
 }
 
 #if defined(__riscv)
-bool HasVectors() {
-  if (TurnedOff("PADDLE_RVV")) return false;
-  // HWCAP says that this process may use V, but vendor kernels also set it for the incompatible
-  // draft 0.7.1. Only hwprobe vouches for 1.0. Older kernel headers lack its numbers.
+constexpr char kTarget[] = "RVV 1.0";
+
+// False also where there is no hwprobe to ask, as before Linux 6.4.
+bool KernelDeniesVectors() {
+  // Older kernel headers lack these numbers.
   constexpr long kHwprobe = 258;
   constexpr uint64_t kVectorBit = 1 << 2;
   struct {
     int64_t key = 4;  // RISCV_HWPROBE_KEY_IMA_EXT_0
     uint64_t value = 0;
   } extensions;
-  return (getauxval(AT_HWCAP) & (1 << ('V' - 'A'))) &&
-         syscall(kHwprobe, &extensions, 1L, 0L, nullptr, 0L) == 0 &&
-         (extensions.value & kVectorBit);
+  return syscall(kHwprobe, &extensions, 1L, 0L, nullptr, 0L) == 0 &&
+         !(extensions.value & kVectorBit);
+}
+
+// The draft encodes vsetvli as 1.0 does, but reserves the bit that means "mask agnostic". It
+// answers by setting the top bit of vtype.
+bool IsDraft() {
+  long vtype;
+  asm volatile(
+      ".option push\n"
+      ".option arch, +v\n"
+      "vsetvli %0, zero, e8, m1, ta, ma\n"
+      "csrr %0, vtype\n"
+      ".option pop"
+      : "=r"(vtype));
+  return vtype < 0;
+}
+
+const char* WhyNoVectors() {
+  if (TurnedOff("PADDLE_RVV")) return "PADDLE_RVV=0";
+  if (!(getauxval(AT_HWCAP) & (1 << ('V' - 'A')))) return "Linux reports no V extension";
+  // Vendors' kernels also report V for the incompatible draft 0.7.1.
+  return KernelDeniesVectors() || IsDraft() ? "the CPU's vectors are not RVV 1.0" : nullptr;
 }
 #elif defined(__x86_64__)
-bool HasVectors() { return __builtin_cpu_supports("x86-64-v3"); }
+constexpr char kTarget[] = "AVX2";
+
+const char* WhyNoVectors() {
+  return __builtin_cpu_supports("x86-64-v3") ? nullptr : "the CPU lacks AVX2 or FMA";
+}
 #elif defined(__aarch64__)
-bool HasVectors() { return getauxval(AT_HWCAP) & HWCAP_ASIMD; }
+constexpr char kTarget[] = "NEON";
+
+const char* WhyNoVectors() {
+  return getauxval(AT_HWCAP) & HWCAP_ASIMD ? nullptr : "the CPU lacks NEON";
+}
 #endif
 
 }  // namespace
 
-const Loops* UsableLoops() {
-  return !TurnedOff("PADDLE_KERNELS") && HasVectors() ? &kLoops : nullptr;
+const char* VectorTarget() { return kTarget; }
+
+const char* WhyNoLoops() {
+  return TurnedOff("PADDLE_KERNELS") ? "PADDLE_KERNELS=0" : WhyNoVectors();
 }
+
+const Loops* UsableLoops() { return WhyNoLoops() ? nullptr : &kLoops; }
 
 }  // namespace paddle_kernels

@@ -123,5 +123,9 @@ struct Loops {
 
 // Null on a CPU without the vectors, with PADDLE_KERNELS=0, and on riscv64 with PADDLE_RVV=0.
 const Loops* UsableLoops();
+// The reason, in words. Null if the loops may run.
+const char* WhyNoLoops();
+// The name of the instructions that the loops were compiled for.
+const char* VectorTarget();
 
 }  // namespace paddle_kernels

@@ -23,6 +23,7 @@ from installer.sources import WheelFile
 from . import RECIPE, audit, elf, fixes, grafts, kernels, patching, platforms
 
 RUNTIME = RECIPE / "runtime"
+ADDED_LICENSES = Path("added-licenses")
 
 
 def unpack(wheel: Path, site: Path) -> Path:
@@ -60,7 +61,18 @@ def remove_strays(site: Path, dist_info: Path) -> None:
     # An empty extension that only gives the wheel its platform tag.
     for path in site.glob("_foo.*"):
         path.unlink()
-    (dist_info / "top_level.txt").write_text("paddle\n")
+
+
+def packages_in(site: Path) -> list[Path]:
+    return [site / name for name in ("paddle", kernels.PACKAGE) if (site / name).is_dir()]
+
+
+def gather_licenses(site: Path) -> None:
+    """Collect the texts for what this step adds to the wheel, where the recipes name them."""
+    ADDED_LICENSES.mkdir(exist_ok=True)
+    shutil.copyfile(RUNTIME / "LICENSE", ADDED_LICENSES / "feedstock-and-kernels.txt")
+    if kernels.has_library():
+        shutil.copyfile(site / kernels.PACKAGE / "LICENSE.Highway", ADDED_LICENSES / "Highway.txt")
 
 
 def relax_requirements(metadata: Path, platform: platforms.Platform) -> None:
@@ -74,7 +86,7 @@ def relax_requirements(metadata: Path, platform: platforms.Platform) -> None:
 
 def set_rpaths(site: Path, prefix: Path) -> None:
     """Replace setup.py's rpaths, which name NVIDIA's wheels and never the environment."""
-    for path in elf.libraries_in(site / "paddle"):
+    for path in (path for top in packages_in(site) for path in elf.libraries_in(top)):
         if path.name != audit.UNMODIFIABLE:
             folders = (site / "paddle/libs", prefix / "lib")
             rpath = ":".join(f"$ORIGIN/{os.path.relpath(f, path.parent)}" for f in folders)
@@ -109,13 +121,13 @@ def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
     relax_requirements(dist_info / "METADATA", platform)
     kernels.build(site, platform)
     set_rpaths(site, prefix)
-    compileall.compile_dir(
-        site / "paddle",
-        quiet=1,
-        stripdir=site,
-        invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH,
-    )
-    files = sorted(p for top in (site / "paddle", dist_info) for p in top.rglob("*") if p.is_file())
+    gather_licenses(site)
+    packages = packages_in(site)
+    (dist_info / "top_level.txt").write_text("".join(f"{top.name}\n" for top in packages))
+    checked = py_compile.PycInvalidationMode.CHECKED_HASH
+    for top in packages:
+        compileall.compile_dir(top, quiet=1, stripdir=site, invalidation_mode=checked)
+    files = sorted(p for top in (*packages, dist_info) for p in top.rglob("*") if p.is_file())
     write_record(files, site, dist_info / "RECORD")
 
     print("==> audit", flush=True)

@@ -1,40 +1,73 @@
-"""Compile the kernel library in kernels/, and put it beside Paddle's own libraries."""
+"""Build the kernels/ project into the package. Without that folder, Paddle stays plain."""
 
+import json
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from . import platforms
+from . import RECIPE, platforms
 
 Words = Sequence[str | Path]
 
-SOURCES = Path(__file__).resolve().parents[2] / "kernels/src"
+# The driver sets the variable, because some of its builds run on a copy of recipe/.
+PROJECT = Path(os.environ.get("PADDLE_KERNELS_PROJECT") or RECIPE.parent / "kernels")
+SOURCES = PROJECT / "src"
+PACKAGE = "paddle_kernels"
 LIBRARY = "libpaddle_kernels.so"
-COMMON_FLAGS = ("-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-DNDEBUG")
-# The loops round each step where their source says so, and need nothing of the C++ runtime.
-LOOP_FLAGS = (
-    "-ffp-contract=off",
-    "-fno-math-errno",
-    "-fno-exceptions",
-    "-DHWY_COMPILE_ONLY_STATIC",
-)
-# cpu.cc checks for these same extensions at run time.
-VECTOR_FLAGS = {
-    platforms.X86_64: ("-march=x86-64-v3", "-DHWY_DISABLE_PCLMUL_AES"),
-    platforms.AARCH64: (),
-    # GCC's early scheduling keeps more values alive than there are wide vector registers.
-    platforms.RISCV64: ("-march=rv64gcv", "-fno-schedule-insns"),
-}
+# The exit status of the loops' test on a CPU that cannot run them.
+NO_VECTORS = 77
 
 
-def compile_unit(compiler: Words, source: str, folder: Path, flags: Words) -> Path:
-    output = folder / Path(source).with_suffix(".o").name
-    command = [*compiler, *COMMON_FLAGS, *flags, "-c", SOURCES / source, "-o", output]
-    subprocess.run(command, check=True)
-    return output
+def has_library() -> bool:
+    return PROJECT.is_dir() and "scalar" not in os.environ.get("PADDLE_MATH", "")
+
+
+def cmake_build(
+    folder: Path,
+    targets: Sequence[str],
+    settings: Mapping[str, object],
+    compiler: Words = (),
+    flags: Words = (),
+    cmake: str | Path = "cmake",
+) -> None:
+    """`compiler` and `flags` take the place of CXX and CXXFLAGS. `cmake` needs make on the PATH."""
+    env = dict(os.environ)
+    if compiler:
+        env |= {"CXX": shlex.join(map(str, compiler)), "CXXFLAGS": shlex.join(map(str, flags))}
+        # The compiler's words hold the launcher, if one is wanted.
+        env.pop("CMAKE_CXX_COMPILER_LAUNCHER", None)
+    options = [f"-D{name}={value}" for name, value in settings.items()]
+    configure: Words = ["-S", PROJECT, "-B", folder, "-G", "Unix Makefiles", "--log-level=WARNING"]
+    subprocess.run([cmake, *configure, *options], env=env, check=True)
+    jobs = os.environ.get("MAX_JOBS") or os.environ.get("CPU_COUNT", "1")
+    subprocess.run([cmake, "--build", folder, "-j", jobs, "-t", *targets], env=env, check=True)
+
+
+def highway_settings() -> dict[str, Path]:
+    """Name the headers and licence of conda-forge's Highway. Without one, CMake downloads it."""
+    prefix = Path(os.getenv("PADDLE_HIGHWAY") or os.environ["BUILD_PREFIX"])
+    settings = {"CMAKE_PREFIX_PATH": prefix}
+    for record in prefix.glob("conda-meta/libhwy-*.json"):
+        # A package's info folder is never installed. It stays in the package cache.
+        package = json.loads(record.read_bytes())["extracted_package_dir"]
+        settings["HIGHWAY_LICENSE"] = Path(package, "info/licenses/LICENSE")
+    return settings
+
+
+def build_without_paddle(
+    compiler: Words,
+    highway_include: Path,
+    folder: Path,
+    targets: Sequence[str],
+    flags: Words = (),
+    cmake: str | Path = "cmake",
+) -> None:
+    settings = {"PADDLE_KERNELS_WITH_PADDLE": "OFF", "HIGHWAY_INCLUDE_DIR": highway_include}
+    cmake_build(folder, targets, settings, compiler, flags, cmake)
 
 
 def compile_loops(
@@ -43,55 +76,47 @@ def compile_loops(
     highway_include: Path,
     folder: Path,
     extra_flags: Words = (),
+    cmake: str | Path = "cmake",
 ) -> list[Path]:
     """Give the objects behind loops.h: the loops, and the check of the CPU."""
-    # The folder holds the build machine's other headers too, so it is searched last.
-    vector_flags = [*LOOP_FLAGS, *VECTOR_FLAGS[platform], "-idirafter", str(highway_include)]
-    return [
-        compile_unit(compiler, "loops/table.cc", folder, [*vector_flags, *extra_flags]),
-        compile_unit(compiler, "cpu.cc", folder, extra_flags),
-    ]
-
-
-def compile_wrappers(compiler: Words, paddle_flags: Words, folder: Path) -> Path:
-    # The macro leaves out the parts of Paddle's headers that need its third parties' headers.
-    flags = [*paddle_flags, "-DPADDLE_WITH_CUSTOM_KERNEL"]
-    return compile_unit(compiler, "wrappers/install.cc", folder, flags)
+    build = folder / platform.machine
+    build_without_paddle(compiler, highway_include, build, ["loops"], extra_flags, cmake)
+    objects = {name: next(build.rglob(f"{name}.cc.o")) for name in ("table", "cpu")}
+    return [path.replace(folder / f"{name}.o") for name, path in objects.items()]
 
 
 def check(
     compiler: Words, platform: platforms.Platform, paddle_flags: Words, folder: Path
 ) -> list[Path]:
-    """Compile all of the library against the headers that `paddle_flags` find. Do not link."""
-    highway_include = Path(os.getenv("PADDLE_HIGHWAY") or os.environ["BUILD_PREFIX"], "include")
-    return [
-        compile_wrappers(compiler, paddle_flags, folder),
-        *compile_loops(compiler, platform, highway_include, folder),
-    ]
+    """Build all of the library on the headers that `paddle_flags` find, and the loops' test.
 
-
-def words_of(variable: str) -> list[str]:
-    return shlex.split(os.environ.get(variable, ""))
+    The library is not linked to Paddle, which need not be compiled yet.
+    """
+    # CMake compiles in a folder of its own.
+    flags = [Path(word).resolve() if Path(word).is_dir() else word for word in paddle_flags]
+    settings = {**highway_settings(), "PADDLE_HEADERS_ONLY": "ON"}
+    build = folder / platform.machine
+    cmake_build(build, [PACKAGE, "test_loops"], settings, compiler, flags)
+    return [build / LIBRARY, build / "test_loops"]
 
 
 def build(site: Path, platform: platforms.Platform) -> None:
-    if "scalar" in os.environ.get("PADDLE_MATH", ""):
+    if not PROJECT.is_dir():
+        print(f"There is no {PROJECT}, so this is a plain Paddle, without the kernel library.")
+        return
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(PROJECT / PACKAGE, site / PACKAGE, ignore=ignore, dirs_exist_ok=True)
+    if not has_library():
         return
     print("==> kernels", flush=True)
-    launcher = words_of("CMAKE_CXX_COMPILER_LAUNCHER")
-    compiler = [*launcher, *shlex.split(os.environ["CXX"]), *words_of("CXXFLAGS")]
-    libraries = site / "paddle/libs"
+    settings = {
+        **highway_settings(),
+        "CMAKE_SYSTEM_NAME": "Linux",
+        "CMAKE_SYSTEM_PROCESSOR": platform.machine,
+        "CMAKE_INSTALL_PREFIX": site,
+        "PADDLE_PACKAGE": site / "paddle",
+        # The package's own tests compare each wrapper with this Paddle's kernel.
+        "PADDLE_ANY_RELEASE": "ON",
+    }
     with tempfile.TemporaryDirectory() as folder:
-        # Paddle's headers quote their own paths in error messages.
-        flags: Words = ["-isystem", site / "paddle/include", f"-ffile-prefix-map={site}=."]
-        objects = check(compiler, platform, flags, Path(folder))
-        link: Words = [
-            *words_of("LDFLAGS"),
-            "-shared",
-            "-s",
-            "-L",
-            libraries,
-            "-lphi_core",
-            "-lcommon",
-        ]
-        subprocess.run([*compiler, *objects, *link, "-o", libraries / LIBRARY], check=True)
+        cmake_build(Path(folder), ["install/strip"], settings)

@@ -7,7 +7,7 @@ import pytest
 
 from support import install, output_of
 
-PROGRAMS = Path(__file__).parent / "programs"
+PROGRAMS = Path(__file__).parents[2] / "kernels/tests/programs"
 COMPARISON = Path(__file__).parents[2] / "recipe/tests/test_kernels.py"
 PYTEST = ("-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "-c", "/dev/null")
 REPORT = """

@@ -10,7 +10,7 @@ from paddle_feedstock.rehearsal import toolchain
 from paddle_recipe import kernels, platforms
 from support import output_of
 
-PROGRAM = Path(__file__).parent / "programs/loops.cc"
+PROGRAM = kernels.PROJECT / "tests/programs/loops.cc"
 
 
 @pytest.fixture(scope="module")

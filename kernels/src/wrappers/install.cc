@@ -1,4 +1,4 @@
-// The list of wrapped kernels, and the functions that paddle/_conda/kernels.py calls.
+// The list of wrapped kernels, and the functions that paddle_kernels/library.py calls.
 #include "elementwise.h"
 #include "normalization.h"
 #include "paddle/phi/kernels/activation_kernel.h"
@@ -72,13 +72,17 @@ void WrapForFloat() {
 extern "C" {
 
 // `sgemm` is the cblas_sgemm that Paddle itself calls. No kernel may be running meanwhile.
-void paddle_kernels_install(Gemm sgemm) {
-  if (loops || !(loops = UsableLoops())) return;
+// Returns null, or else why nothing was wrapped.
+const char* paddle_kernels_install(Gemm sgemm) {
+  if (loops || !(loops = UsableLoops())) return WhyNoLoops();
   gemm = sgemm;
   WrapForBothTypes<float>();
   WrapForBothTypes<double>();
   WrapForFloat();
+  return nullptr;
 }
+
+const char* paddle_kernels_target() { return VectorTarget(); }
 
 // Returns the setting that held before.
 bool paddle_kernels_enable(bool on) { return enabled.exchange(on); }

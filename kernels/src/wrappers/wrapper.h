@@ -59,11 +59,18 @@ struct Wrapper<kDeclared, void (*)(const CPUContext&, Arguments...)> {
   }
 };
 
+// Null if this build of Paddle lacks the kernel.
+inline phi::Kernel* FindKernel(const char* name, phi::DataType type) {
+  auto& kernels = phi::KernelFactory::Instance().kernels();
+  const auto named = kernels.find(name);
+  if (named == kernels.end()) return nullptr;
+  const auto found = named->second.find({phi::Backend::CPU, phi::DataLayout::ALL_LAYOUT, type});
+  return found == named->second.end() ? nullptr : &found->second;
+}
+
 // Paddle's registration macros refuse to replace a kernel, so this edits the table itself.
 // Returns the original's function.
-inline void* Replace(const char* name, phi::DataType type, phi::Kernel replacement) {
-  const phi::KernelKey key(phi::Backend::CPU, phi::DataLayout::ALL_LAYOUT, type);
-  phi::Kernel& kernel = phi::KernelFactory::Instance().kernels().at(name).at(key);
+inline void* Replace(phi::Kernel& kernel, phi::Kernel replacement) {
   *replacement.mutable_args_def() = kernel.args_def();
   replacement.get_kerneltype_forvar_fn_ = kernel.get_kerneltype_forvar_fn_;
   replacement.check_if_onednn_kernel_support_ = kernel.check_if_onednn_kernel_support_;
@@ -74,10 +81,11 @@ inline void* Replace(const char* name, phi::DataType type, phi::Kernel replaceme
 template <typename T, auto kDeclared>
 void Wrap(const char* name, typename Wrapper<kDeclared>::Attempt attempt) {
   using This = Wrapper<kDeclared>;
+  phi::Kernel* kernel = FindKernel(name, phi::CppTypeToDataType<T>::Type());
+  if (!kernel) return;
   const phi::Kernel replacement(PHI_KERNEL(This::Run), PHI_VARIADIC_KERNEL(This::Run));
   This::attempt = attempt;
-  This::original = reinterpret_cast<typename This::Original>(
-      Replace(name, phi::CppTypeToDataType<T>::Type(), replacement));
+  This::original = reinterpret_cast<typename This::Original>(Replace(*kernel, replacement));
   This::tally = &tallies.emplace_back(name, 8 * sizeof(T));
 }
 

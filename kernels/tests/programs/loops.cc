@@ -316,7 +316,10 @@ void CheckNorms() {
 }  // namespace
 
 int main(int, char** arguments) {
-  Require(loops, "this CPU has no vectors");
+  if (!loops) {
+    std::printf("The loops cannot run: %s.\n", WhyNoLoops());
+    return 77;
+  }
   const int rounds = std::atoi(arguments[1]);
   int pools = 0;
   for (int round = 0; round < rounds; ++round) {

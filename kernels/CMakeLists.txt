@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.25)
+project(paddle_kernels LANGUAGES CXX)
+
+option(PADDLE_KERNELS_WITH_PADDLE "Build the library itself, and not only its Paddle-free parts" ON)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# -O3 makes the loops larger, and no faster.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(NOT DEFINED CACHE{CMAKE_BUILD_TYPE} OR CMAKE_BUILD_TYPE STREQUAL "")
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}=kernels"
+                    "-ffile-prefix-map=${PROJECT_BINARY_DIR}=build")
+
+include(cmake/compiler.cmake)
+if(PADDLE_KERNELS_WITH_PADDLE)
+  include(cmake/paddle.cmake)
+endif()
+include(cmake/highway.cmake)
+
+add_library(vector_loops OBJECT src/loops/table.cc)
+target_link_libraries(vector_loops PRIVATE highway)
+# The loops need nothing of the C++ runtime.
+target_compile_options(vector_loops PRIVATE ${LOOP_OPTIONS} ${VECTOR_OPTIONS} -fno-exceptions)
+
+# All that loops.h declares.
+add_library(loops STATIC src/cpu.cc $<TARGET_OBJECTS:vector_loops>)
+target_include_directories(loops PUBLIC src)
+
+if(PADDLE_KERNELS_WITH_PADDLE)
+  add_library(wrappers OBJECT src/wrappers/install.cc)
+  target_link_libraries(wrappers PRIVATE paddle_headers)
+
+  add_library(paddle_kernels SHARED)
+  target_link_libraries(paddle_kernels PRIVATE wrappers loops paddle_headers ${PADDLE_LIBRARIES})
+  # Paddle's libraries are loaded already, so no path to them is recorded.
+  set_target_properties(paddle_kernels PROPERTIES SKIP_BUILD_RPATH ON)
+
+  install(TARGETS paddle_kernels LIBRARY DESTINATION paddle_kernels)
+  install(FILES "${PROJECT_BINARY_DIR}/built_for.json" DESTINATION paddle_kernels)
+  if(HIGHWAY_LICENSE)
+    install(FILES "${HIGHWAY_LICENSE}" DESTINATION paddle_kernels RENAME LICENSE.Highway)
+  endif()
+  # A conda package patches Paddle to start the library, and so needs no hook.
+  if(SKBUILD)
+    install(FILES paddle_kernels.pth DESTINATION .)
+  endif()
+endif()
+
+include(src/engine/engine.cmake OPTIONAL)
+include(tests/programs.cmake)

@@ -1,0 +1,36 @@
+"""Start the library when Paddle is imported. paddle_kernels.pth imports this in every Python."""
+
+import sys
+
+# Importing `typing` would cost more than all the rest.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+
+
+class PaddleFinder:
+    """Finds Paddle as the other finders would, and adds one step to its loader."""
+
+    def find_spec(
+        self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
+        if name != "paddle.base":
+            return None
+        others = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        spec = next(filter(None, (other.find_spec(name, path, target) for other in others)), None)
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def execute_and_start(module: "ModuleType") -> None:
+                execute(module)
+                from .startup import start
+
+                start(module.core)
+
+            spec.loader.exec_module = execute_and_start  # type: ignore[method-assign]
+        return spec
+
+
+sys.meta_path.insert(0, PaddleFinder())
