@@ -10,11 +10,11 @@ from types import ModuleType
 MOVED = {
     "advice": ["building.cures"],
     "bench": ["commands.bench"],
-    "build": ["building.build"],
+    "build": ["building.build", "building.runner", "building.workspace", "building.cleaning"],
     "build_modes": ["commands.build_modes"],
     "bump": ["commands.bump"],
     "catalog": ["fetching.catalog"],
-    "channel": ["building.channel"],
+    "channel": ["building.channel", "building.indexing"],
     "commits": ["fetching.commits"],
     "conda_build": ["building.conda_build"],
     "configs": ["planning.configs"],
@@ -23,7 +23,7 @@ MOVED = {
     "downloads": ["fetching.downloads"],
     "emulation": ["planning.emulation"],
     "inspection": ["commands.inspection"],
-    "kept": ["building.kept"],
+    "kept": ["building.kept", "building.cleaning"],
     "measurement": ["commands.measurement"],
     "messages": ["toolbox.messages"],
     "mirrors": ["fetching.mirrors"],
@@ -45,7 +45,7 @@ MOVED = {
     "tools": ["fetching.tools"],
     "usage": ["commands.usage"],
     "wheels": ["planning.wheels"],
-    "workspace": ["building.workspace"],
+    "workspace": ["building.workspace", "building.cleaning"],
     "system": ["toolbox.messages", "toolbox.processes", "toolbox.storage"],
 }
 
@@ -62,5 +62,5 @@ class MovedModules(MetaPathFinder, Loader):
             # Both paths give one object, so a value set through either is seen through both.
             sys.modules[module.__name__] = homes[0]
             return
-        for home in homes:
+        for home in reversed(homes):
             vars(module).update({key: value for key, value in vars(home).items() if key[0] != "_"})

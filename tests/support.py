@@ -16,7 +16,7 @@ from pathlib import Path
 from conda_package_handling import api as conda_package
 
 from paddle_feedstock import FEEDSTOCK
-from paddle_feedstock.building.channel import index
+from paddle_feedstock.building.indexing import index
 from paddle_feedstock.fetching import sources, tools
 from paddle_feedstock.toolbox.storage import sha256
 

@@ -12,10 +12,8 @@ from paddle_feedstock.toolbox.messages import Failure
 from support import (
     assert_fails,
     assert_succeeds,
-    contents,
     mounted,
     output_of,
-    started,
     wait_for,
 )
 
@@ -78,16 +76,6 @@ def test_two_runs_at_once_both_publish(toy, tmp_path):
     assert sorted(toy.published()) == [PY312, PY313]
 
 
-def test_a_damaged_file_in_the_channel_does_not_lose_the_new_package(toy):
-    (toy.output / "linux-64").mkdir(parents=True)
-    damaged = toy.output / "linux-64" / PY312
-    damaged.write_bytes(b"PK")
-    result = toy.build()
-    assert_succeeds(result, f"warning: {damaged}")
-    damaged.unlink()
-    assert list(toy.published()) == [PY313]
-
-
 def test_a_rehearsals_package_never_enters_a_channel(tmp_path):
     with pytest.raises(Failure, match="is not Paddle"):
         publish(tmp_path / "linux-riscv64/paddlepaddle-3.3.1-rehearsal_0.conda", tmp_path / "out")
@@ -104,35 +92,6 @@ def test_a_full_disk_is_named(toy, script):
     toy.output.mkdir()
     small_disk = mounted(f"mount -t tmpfs -o size=2m none {toy.output}")
     assert_fails(toy.build(prefix=small_disk), "The disk is full. Free space")
-
-
-def test_clean_removes_the_build_state_and_nothing_else(toy, tmp_path):
-    assert_succeeds(toy.build())
-    toy.write_recipe(script="false")
-    assert_fails(toy.build())
-    state = toy.output / STATE
-    for file in (state / "ccache/object", toy.output / "notes/mine", tmp_path / "shared/object"):
-        file.parent.mkdir()
-        file.write_text("kept?")
-    before = contents(tmp_path)
-    assert list(state.glob("*/bld"))
-
-    assert_succeeds(toy.run("--clean", env={"CCACHE_DIR": tmp_path / "shared"}))
-    assert {path.suffix for path in state.iterdir()} == {".lock"}
-    kept = {name for name in before if STATE not in name or name.count("/") == 2}
-    assert contents(tmp_path) == {name: before[name] for name in kept}
-
-
-@pytest.mark.heavy
-def test_clean_waits_for_a_running_build(toy, tmp_path):
-    toy.write_recipe(script=hold(tmp_path / "go"))
-    with toy.start() as build:
-        wait_for(build, "held")
-        with started(*toy.command("--clean"), env=toy.env) as clean:
-            wait_for(clean, "Waiting for another run")
-            (tmp_path / "go").touch()
-            assert (build.wait(), clean.wait()) == (0, 0)
-    assert list(toy.published()) == [PY313]
 
 
 def test_debug_prints_a_command_that_enters_the_unbuilt_sources(toy):

@@ -3,7 +3,7 @@
 import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from .. import COMMAND
@@ -12,16 +12,10 @@ from ..fetching import mirrors, tools
 from ..planning import emulation, preflight
 from ..planning.plan import Plan
 from ..toolbox.messages import Failure, Interrupted, UsageError, explain, say
+from ..toolbox.storage import in_use
 from . import channel, kept, workspace
 from .report import Report
-from .runner import configure_ccache, execute, follow, make_package, rattler_build, test_package
-from .workspace import clean, work_lock
-
-# Most of these live in other modules, and were released under this one's name.
-__all__ = [
-    "build", "clean", "configure_ccache", "debug", "execute", "follow", "make_package",
-    "rattler_build", "retest", "work_lock",
-]  # fmt: skip
+from .runner import execute, make_package, rattler_build, test_package
 
 
 @contextmanager
@@ -39,6 +33,17 @@ def reporting(report: Report) -> Iterator[None]:
         raise (Interrupted if isinstance(error, KeyboardInterrupt) else Failure)(message) from None
     report.write()
     say(f"Report: {report.file}")
+
+
+@contextmanager
+def guarding_inputs(plan: Plan, package: Path | None = None) -> Iterator[None]:
+    """Neither this run nor a --clean-kept beside it may delete the files that the user named."""
+    file = package or (plan.own_wheel.path if plan.own_wheel else None)
+    workspace.refuse_inputs_inside(plan, file, plan.source_folder if plan.is_offline else None)
+    with ExitStack() as stack:
+        if file and kept.is_kept(file, plan.output):
+            stack.enter_context(in_use(file))
+        yield
 
 
 def audit(package: Path, report: Report) -> None:
@@ -72,7 +77,7 @@ def show_how_to_install(plan: Plan, replaces: bool) -> None:
 
 def build(plan: Plan) -> None:
     report = Report(plan)
-    with reporting(report):
+    with guarding_inputs(plan), reporting(report):
         preflight.check(plan)
         with workspace.claimed(plan) as lock:
             say(f"Log: {report.log}")
@@ -98,7 +103,7 @@ def retest(package: Path, output: Path) -> None:
     """Test a finished package again, and add it to the channel if it passes."""
     plan = kept.plan_for(package, output)
     report = Report(plan, retested=package)
-    with reporting(report):
+    with guarding_inputs(plan, package), reporting(report):
         preflight.require(plan, preflight.FOR_TESTS)
         with workspace.claimed(plan) as lock:
             say(f"Log: {report.log}")
@@ -114,11 +119,12 @@ def retest(package: Path, output: Path) -> None:
 
 
 def debug(plan: Plan) -> None:
-    preflight.check(plan)
-    with workspace.claimed(plan) as lock:
-        plan = workspace.stage(plan)
-        with rattler_build(plan, "debug", "setup") as command:
-            execute(plan, command, lock, Report(plan))
+    with guarding_inputs(plan):
+        preflight.check(plan)
+        with workspace.claimed(plan) as lock:
+            plan = workspace.stage(plan)
+            with rattler_build(plan, "debug", "setup") as command:
+                execute(plan, command, lock, Report(plan))
     work = next(plan.work.glob("bld/*/work"))
     shell = [*emulation.launcher(plan.platform), str(tools.program("build", "rattler-build"))]
     say("The sources and environments are ready. Enter them with:")

@@ -1,37 +1,21 @@
 """The output folder as a conda channel, which only ever holds whole, tested packages."""
 
-import asyncio
-import json
 import os
 import shutil
 import zipfile
 from pathlib import Path
-from typing import Any
 
-from rattler import IndexJson, RepoDataRecord
+from rattler import IndexJson
 
 from ..fetching import tools
 from ..planning import configs
 from ..planning.plan import STATE
-from ..toolbox.messages import Failure, say
+from ..toolbox.messages import Failure, is_machines_fault, say
 from ..toolbox.processes import run
-from ..toolbox.storage import emptied, locked, scratch_folder
+from ..toolbox.storage import locked, place, scratch_folder
+from .indexing import index, write_index
 
 REHEARSAL_MARK = "rehearsal"
-
-
-def record_of(package: Path) -> dict[str, Any]:
-    record = json.loads(asyncio.run(RepoDataRecord.from_package_archive(package)).to_json())
-    return {key: value for key, value in record.items() if key not in ("fn", "url", "channel")}
-
-
-def index(folder: Path) -> None:
-    """rattler's own indexer takes from 20 seconds to minutes on each package of Paddle's size."""
-    (folder / "noarch").mkdir(exist_ok=True)
-    for subdir in (folder / "noarch", *folder.glob("linux-*")):
-        records = {package.name: record_of(package) for package in sorted(subdir.glob("*.conda"))}
-        repodata = {"info": {"subdir": subdir.name}, "packages": {}, "packages.conda": records}
-        (subdir / "repodata.json").write_text(json.dumps({**repodata, "repodata_version": 1}))
 
 
 def create(folder: Path) -> None:
@@ -48,6 +32,8 @@ def identity(package: Path) -> IndexJson:
         return IndexJson.from_package_archive(package)
     # py-rattler's errors have no common base.
     except Exception as error:
+        if is_machines_fault(error):
+            raise
         raise Failure(f"{package} is damaged ({error}). Copy it again.") from None
 
 
@@ -72,33 +58,19 @@ def install(package: Path, prefix: Path) -> Path:
 
 
 def publish(package: Path, output: Path) -> Path:
-    """Index a copy of the channel that is made of links, then rename the results into place."""
+    """The package and each index take their places by a rename, so a reader sees no half file."""
     if REHEARSAL_MARK in package.name:
         raise Failure(f"{package.name} is not Paddle, and never goes into a channel.")
-    subdir = package.parent.name
-    package.chmod(0o644)
-    with package.open("rb") as stream:
-        os.fsync(stream.fileno())
+    subdir, noarch = output / package.parent.name, output / "noarch"
     with locked(output / STATE / "channel.lock"):
-        staging = emptied(output / STATE / "channel")
-        (staging / subdir).mkdir()
-        others = [path for path in output.glob(f"{subdir}/*.conda") if path.name != package.name]
-        for path in (*others, package):
-            if zipfile.is_zipfile(path):
-                os.link(path, staging / subdir / path.name)
-            else:
-                say(f"warning: {path} is damaged, and is left out of the index. Delete it.")
-        index(staging)
-        names = [f"{subdir}/{package.name}", f"{subdir}/repodata.json"]
-        if not (output / "noarch/repodata.json").exists():
-            names.insert(0, "noarch/repodata.json")
-        for name in names:
-            create((output / name).parent)
-            (staging / name).chmod(0o644)
-            (staging / name).replace(output / name)
-        emptied(staging)
+        if not (noarch / "repodata.json").exists():
+            create(noarch)
+            write_index(noarch)
+        create(subdir)
+        published = place(package, subdir / package.name)
+        write_index(subdir)
     package.unlink()
-    return output / subdir / package.name
+    return published
 
 
 def upload(output: Path, owner: str) -> None:
@@ -112,6 +84,7 @@ def upload(output: Path, owner: str) -> None:
         raise Failure(f"{output} holds no package. Build one, or name another --output-dir.")
     program = tools.program("build", "rattler-build")
     for package in packages:
+        identity(package)
         try:
             run([program, "upload", "anaconda", "--log-style=plain", f"--owner={owner}", package])
             say(f"Uploaded {package.name} to {owner}")

@@ -3,10 +3,8 @@
 Each build has a folder of its own below kept/, so that no later build replaces anything.
 """
 
-import os
 import re
 import shlex
-import shutil
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -17,29 +15,47 @@ from .. import COMMAND
 from ..commands import inspection
 from ..planning import configs, wheels
 from ..planning.plan import Plan
-from ..toolbox.messages import Failure, say
+from ..toolbox.messages import Failure
+from ..toolbox.storage import place
 from . import channel
 
 FOLDER = "kept"
+# A build's folder has the name of its log. Anything of another name is the user's.
+BUILD_FOLDER = re.compile(r"(linux-\w+)-py(3\.\d+)-(source|wheel|retest)-\d{8}-\d{6}-\d+")
+BUILD_FILE = re.compile(r"\.?paddlepaddle(-.+)?\.(whl|conda)(\.partial)?")
+
+
+def is_kept(file: Path, output: Path) -> bool:
+    """Whether a build put this file into the output folder's kept/, which may be a link."""
+    return bool(
+        BUILD_FILE.fullmatch(file.name)
+        and BUILD_FOLDER.fullmatch(file.parent.name)
+        and file.resolve() == (output / FOLDER).resolve() / file.parent.name / file.name
+        and file.is_file()
+    )
+
+
+def files(output: Path, platform: str, python: str | None = None) -> list[Path]:
+    candidates = output.glob(f"{FOLDER}/{platform}-py{python or '*'}-*/*")
+    return sorted(file for file in candidates if is_kept(file, output))
 
 
 def keep_package(work: Path, folder: Path) -> Path | None:
-    """Link the work folder's package into `folder`. conda-build moves a failed one to broken/."""
+    """Put the work folder's package into `folder`. conda-build moves a failed one to broken/."""
     for pattern in ("linux-*", "broken", "conda-bld/broken"):
         for package in filter(zipfile.is_zipfile, work.glob(f"{pattern}/paddlepaddle-*.conda")):
             folder.mkdir(parents=True, exist_ok=True)
-            os.link(package, folder / package.name)
-            return folder / package.name
+            return place(package, folder / package.name)
     return None
 
 
 def release(package: Path | None, output: Path) -> None:
-    """Remove a kept package that is now in the channel. A file from elsewhere is the user's."""
-    if package and package.is_relative_to(output / FOLDER):
+    """Remove a kept file, and the folders that this leaves empty. Any other file stays."""
+    if package and is_kept(package, output):
         package.unlink()
         with suppress(OSError):
             package.parent.rmdir()
-            package.parent.parent.rmdir()
+            (output / FOLDER).rmdir()
 
 
 def ways_on(plan: Plan, folder: Path) -> list[str]:
@@ -80,9 +96,3 @@ def plan_for(package: Path, output: Path) -> Plan:
         overrides={"c_stdlib_version": glibc},
         tests_only=True,
     )
-
-
-def remove_all(output: Path) -> None:
-    if (output / FOLDER).exists():
-        shutil.rmtree(output / FOLDER)
-    say(f"Removed the kept wheels and packages in {output / FOLDER}")

@@ -3,13 +3,13 @@
 import codecs
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from ..fetching import commits
-from ..planning.plan import STATE, Plan
-from ..toolbox.messages import say
+from ..planning.plan import Plan
+from ..toolbox.messages import Failure, UsageError
 from ..toolbox.storage import emptied, locked
 from . import channel
 
@@ -18,9 +18,23 @@ def work_lock(plan: Plan) -> Path:
     return plan.work.with_name(f"{plan.work.name}.lock")
 
 
+def refuse_inputs_inside(plan: Plan, *inputs: Path | None) -> None:
+    for path in filter(None, inputs):
+        if path.resolve().is_relative_to(plan.work.resolve()):
+            raise UsageError(
+                f"{path} lies in the work folder, which this run would empty first. "
+                f"Move it out of {plan.work}, and name it there."
+            )
+
+
 @contextmanager
 def claimed(plan: Plan) -> Iterator[int]:
     """Lock the work folder and empty it, since an interrupted run may have left anything there."""
+    if any(plan.work.glob("*")) and not work_lock(plan).exists():
+        raise Failure(
+            f"{plan.work} would be emptied, but no build made it: {work_lock(plan).name} is not "
+            "beside it. Move it away, or choose another --output-dir."
+        )
     channel.create(plan.output)
     with locked(work_lock(plan)) as lock:
         emptied(plan.work)
@@ -48,17 +62,3 @@ def stage(plan: Plan) -> Plan:
         shutil.copyfile(plan.own_wheel.path, folder / plan.own_wheel.file_name)
     commits.substitute(plan, recipe / plan.recipe_file.name)
     return replace(plan, recipe_folder=recipe)
-
-
-def clean(output: Path) -> None:
-    """Remove work folders and the compiler cache. Packages, logs and kept files stay."""
-    state = output / STATE
-    with ExitStack() as stack:
-        # The rehearsal has state of its own. A build takes the channel's lock last.
-        locks = [*state.glob("*.lock"), *state.glob(f"*/{STATE}/*.lock")]
-        for lock in sorted(locks, key=lambda path: (path.name == "channel.lock", path)):
-            stack.enter_context(locked(lock))
-        for folder in state.glob("*"):
-            if folder.is_dir() and not folder.is_symlink():
-                shutil.rmtree(folder)
-    say(f"Removed the build state in {state}")

@@ -4,7 +4,7 @@ import argparse
 import sys
 from dataclasses import replace
 
-from ..building import build, kept, workspace
+from ..building import build, cleaning
 from ..planning import configs, own_wheel, preflight
 from ..planning.configs import Config
 from ..planning.plan import Plan
@@ -64,11 +64,21 @@ def carry_out(options: argparse.Namespace, chosen: list[Plan]) -> None:
         raise Failure(f"Python {', '.join(failed)} failed, of {len(chosen)} in all. See above.")
 
 
-def run(options: argparse.Namespace, config: Config) -> None:
+def clean(options: argparse.Namespace, config: Config) -> None:
+    """Keep to the platform and the Python that the command line names, if it names any."""
+    chosen = [config] if options.config else configs.available(options.filter)
+    platforms = list(dict.fromkeys(each.platform for each in chosen))
     if options.clean:
-        workspace.clean(options.output_dir)
-    elif options.clean_kept:
-        kept.remove_all(options.output_dir)
+        cleaning.clean(options.output_dir, platforms)
+        return
+    names_one = options.config == config.name or (options.filter != "*" and len(chosen) == 1)
+    python = options.python or (config.python if names_one else "all")
+    cleaning.remove_all(options.output_dir, platforms, None if python == "all" else python)
+
+
+def run(options: argparse.Namespace, config: Config) -> None:
+    if options.clean or options.clean_kept:
+        clean(options, config)
     elif options.rehearse:
         # Its libraries are not installed on riscv64.
         from .. import rehearsal

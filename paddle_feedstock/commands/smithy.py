@@ -7,8 +7,8 @@ from pathlib import Path
 
 from .. import FEEDSTOCK
 from ..fetching import tools
+from ..toolbox.messages import say
 from ..toolbox.processes import run
-from ..toolbox.storage import emptied
 
 
 def conda_smithy(*arguments: str | Path, cwd: Path) -> str:
@@ -27,4 +27,9 @@ def rerender(destination: Path) -> None:
         conda_smithy(
             "rerender", "--no-check-uptodate", "--exclusive-config-file", pinning, cwd=copy
         )
-        shutil.copytree(copy / ".ci_support", emptied(destination), dirs_exist_ok=True)
+        # conda-smithy names each config for its platform. Other files here are the user's.
+        for config in sorted(destination.glob("linux_*.yaml")):
+            if not (copy / ".ci_support" / config.name).exists():
+                config.unlink()
+                say(f"Removed {config}, which is no longer rendered")
+        shutil.copytree(copy / ".ci_support", destination, dirs_exist_ok=True)

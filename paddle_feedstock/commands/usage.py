@@ -33,6 +33,9 @@ def refuse_impossible(options: argparse.Namespace, platform: str) -> None:
         "--rehearse brings its own Python, sources and tool. Drop the other options.": (
             options.rehearse and (other_tool or own_inputs or options.wheel or options.from_wheel)
         ),
+        "--clean and --clean-kept go by platform, not by file. Drop --wheel.": (
+            (options.clean or options.clean_kept) and options.wheel
+        ),
         "--debug sets up rattler-build's environments. Drop --tool.": options.debug and other_tool,
         "--debug sets up one build. Name one --python.": options.debug and options.python == "all",
         "the recipe's one output is paddlepaddle. Drop --output-id.": (

@@ -10,7 +10,7 @@ from paddle_recipe.memory import GIB, usable_memory
 from ..fetching import sources, tools
 from ..toolbox.messages import Failure, say
 from ..toolbox.processes import in_parallel
-from ..toolbox.storage import forbids_programs, nearest_existing
+from ..toolbox.storage import can_write_in, forbids_programs, nearest_existing
 from . import emulation
 from .plan import Plan
 from .solving import check_packages
@@ -51,9 +51,12 @@ def check_path(plan: Plan) -> list[str]:
 
 def check_resources(plan: Plan) -> list[str]:
     disk, memory = SOURCE_NEEDS if plan.compiles_paddle else WHEEL_NEEDS
-    nearest = nearest_existing(plan.output)
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        return [f"{nearest} is not a folder that you can write to.\nChoose another --output-dir."]
+    # Any of these can be a link to another disk, or a mount point.
+    written = (plan.work, *(plan.output / name for name in ("kept", "logs", plan.platform)))
+    if closed := sorted({nearest_existing(path) for path in written if not can_write_in(path)}):
+        cure = "Mend that, or choose another --output-dir."
+        return [f"{path} is not a folder that you can write to.\n{cure}" for path in closed]
+    nearest = nearest_existing(plan.work.parent)
     if forbids_programs(nearest):
         return [f"{nearest} is mounted noexec, so no build can run.\nChoose another --output-dir."]
     shortages = []

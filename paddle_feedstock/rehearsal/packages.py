@@ -11,7 +11,7 @@ from pathlib import Path
 
 from paddle_recipe import platforms
 
-from ..building import channel
+from ..building import indexing
 from ..fetching import debian, tools
 from ..toolbox.processes import run
 from ..toolbox.storage import once, sha256
@@ -174,7 +174,7 @@ def stand_in_channel(toolchain: Toolchain, subdir: str = platforms.RISCV64.subdi
     def fill(folder: Path) -> None:
         add = add_riscv64 if subdir == platforms.RISCV64.subdir else add_aarch64
         add(Builder(folder, subdir), toolchain)
-        channel.index(folder)
+        indexing.index(folder)
 
     scripts = (Path(__file__), HERE / "archives.py", *sorted(HERE.glob("*.sh")))
     inputs = (toolchain, subdir, [sha256(path) for path in scripts])

@@ -5,6 +5,14 @@ import re
 # A URL may have a password before its host, and a token after it.
 CREDENTIALS = re.compile(r"://(?:[^/\s]+@)?([^/\s]+)(?:/t/[^/\s]+)?")
 FULL_DISK = "The disk is full. Free space and run the same command again."
+NO_MEMORY = "Memory ran out. Close other programs or raise the limit, and run again."
+# Any tool or library can be the one that runs into a limit of the machine.
+SHORTAGES = {
+    "No space left|quota exceeded": FULL_DISK,
+    "MemoryError|[Cc]an(no|')t allocate memory|memory allocation of|not enough memory"
+    "|Error -4 while|can't start new thread|failed to map segment": NO_MEMORY,
+    "Too many open files": "Raise the limit on open files (ulimit -n), and run again.",
+}
 
 
 class Failure(Exception):
@@ -25,13 +33,22 @@ def redacted(text: str) -> str:
     return CREDENTIALS.sub(r"://\1", text)
 
 
-def explain(error: Failure | OSError | KeyboardInterrupt) -> str:
+def shortage_cure(error: BaseException) -> str | None:
+    text = f"{type(error).__name__}: {error}"
+    return next((cure for sign, cure in SHORTAGES.items() if re.search(sign, text)), None)
+
+
+def is_machines_fault(error: BaseException) -> bool:
+    """Whether the machine ran short of something, so that no file or server is to blame."""
+    return shortage_cure(error) is not None
+
+
+def explain(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt):
         return "interrupted. The same command resumes."
     text = redacted(str(error))
-    # Any tool or library can be the one that runs into a full disk.
-    if re.search("No space left|quota exceeded", text) and FULL_DISK not in text:
-        return f"{text}\n{FULL_DISK}"
+    if (cure := shortage_cure(error)) and cure.partition(".")[0] not in text:
+        return f"{text}\n{cure}".strip()
     if isinstance(error, OSError):
         return f"{text}. Correct that and run the same command again."
     return text

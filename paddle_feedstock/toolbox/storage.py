@@ -33,6 +33,48 @@ def locked(path: Path) -> Iterator[int]:
         yield stream.fileno()
 
 
+def is_locked(path: Path) -> bool:
+    with path.open("rb") as stream:
+        try:
+            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+@contextmanager
+def in_use(path: Path) -> Iterator[None]:
+    """Mark a file that this run reads, so that `is_locked` is true of it."""
+    with path.open("rb") as stream:
+        fcntl.flock(stream, fcntl.LOCK_SH)
+        yield
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a path to write, which then takes the target's place at once, readable by all."""
+    draft = target.with_name(f".{target.name}.partial")
+    draft.unlink(missing_ok=True)
+    try:
+        yield draft
+        draft.chmod(0o644)
+        with draft.open("rb") as stream:
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def place(source: Path, target: Path) -> Path:
+    """Give the target the source's content. A link needs no room, but only one file system."""
+    with replacing(target) as draft:
+        try:
+            os.link(source, draft)
+        except OSError:
+            shutil.copyfile(source, draft)
+    return target
+
+
 def cache() -> Path:
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("PADDLE_FEEDSTOCK_CACHE") or home / "paddle-feedstock").resolve()
@@ -67,7 +109,14 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def nearest_existing(path: Path) -> Path:
-    return next(folder for folder in (path, *path.parents) if folder.exists())
+    """This can be a file, or a link that leads nowhere."""
+    return next(folder for folder in (path, *path.parents) if os.path.lexists(folder))
+
+
+def can_write_in(folder: Path) -> bool:
+    """Whether the folder takes new files, or can be made."""
+    nearest = nearest_existing(folder)
+    return os.access(nearest, os.W_OK | os.X_OK) and nearest.is_dir()
 
 
 def forbids_programs(folder: Path) -> bool:
