@@ -8,7 +8,7 @@ from paddle_feedstock import FEEDSTOCK, RECIPE
 from paddle_feedstock.building import build
 from paddle_feedstock.fetching import official_wheel, tools
 from paddle_feedstock.planning.plan import Plan
-from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
+from paddle_feedstock.rehearsal.recipe_run import REPLAY
 from paddle_feedstock.toolbox.messages import say
 from paddle_feedstock.toolbox.processes import Command, run
 from paddle_feedstock.toolbox.storage import once, sha256
@@ -23,7 +23,7 @@ RIVALS = [
     *("numpy<2.4", "packaging", "setuptools"),
 ]
 # Lets another environment's Python import the modules that need Paddle or numpy.
-MODULE_PATH = {"PYTHONPATH": f"{FEEDSTOCK}:{PROGRAMS}"}
+MODULE_PATH = {"PYTHONPATH": f"{FEEDSTOCK}:{REPLAY}"}
 
 
 def run_module(python: Path, module: str, *arguments: str | Path) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from paddle_feedstock import RECIPE
 from paddle_feedstock.fetching import official_wheel, tools
 from paddle_feedstock.rehearsal.kernels import link_options
-from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
+from paddle_feedstock.rehearsal.recipe_run import PROGRAMS, REPLAY
 from paddle_feedstock.rehearsal.toolchain import TRIPLET, Toolchain
 from paddle_feedstock.toolbox.messages import say
 from paddle_feedstock.toolbox.processes import Command, run
@@ -57,8 +57,10 @@ def build(toolchain: Toolchain, source: Path, sleef: bool = False) -> Path:
         compiler, library = toolchain.command("g++"), folder / "program.so"
         # As a library it can leave Paddle's error paths unresolved, which are in .cc files.
         shared: Command = ["-shared", "-Wl,-z,lazy", "-o", library]
-        run([*compiler, *flags, f"-I{PROGRAMS}", source, *shared, *libraries])
+        run([*compiler, *flags, f"-I{PROGRAMS}", f"-I{REPLAY}", source, *shared, *libraries])
         run([*compiler, library, "-o", folder / "program", "-Wl,--allow-shlib-undefined"])
 
-    texts = [sha256(path) for path in (source, *sorted(PROGRAMS.glob("*.h")))]
+    texts = [
+        sha256(path) for path in (source, *sorted([*PROGRAMS.glob("*.h"), *REPLAY.glob("*.h")]))
+    ]
     return once(f"riscv64-{source.stem}", (flags, texts), compile_into) / "program"

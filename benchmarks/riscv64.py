@@ -13,7 +13,7 @@ from pathlib import Path
 from paddle_feedstock.commands.measurement import Result, select
 from paddle_feedstock.fetching import official_wheel, tools
 from paddle_feedstock.rehearsal import kernels, toolchain
-from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
+from paddle_feedstock.rehearsal.recipe_run import PROGRAMS, REPLAY
 from paddle_feedstock.toolbox.messages import Failure, say
 from paddle_feedstock.toolbox.processes import Command, on_all_cores
 from paddle_feedstock.toolbox.storage import once, sha256
@@ -46,7 +46,7 @@ def emulator(cpu: str, blas: str = "openblas") -> Command:
 def recorded_trace(name: str) -> Path:
     python = official_wheel.venv_python()
     subject = saved_model(python, name) if name in MODEL_NAMES else name
-    sources = (HERE / "tracing.py", HERE / "__init__.py", PROGRAMS / "traces/operator_trace.py")
+    sources = (HERE / "tracing.py", HERE / "__init__.py", REPLAY / "traces/operator_trace.py")
     inputs = (subject, [sha256(path) for path in sources])
     return (
         once("trace", inputs, lambda to: run_module(python, "tracing", to / name, subject)) / name
@@ -54,7 +54,7 @@ def recorded_trace(name: str) -> Path:
 
 
 def library_program() -> Path:
-    sources = (PROGRAMS / "kernels.cc", *sorted(PROGRAMS.glob("*.h")))
+    sources = (REPLAY / "kernels.cc", *sorted(REPLAY.glob("*.h")))
     cross = toolchain.get()
 
     def link(folder: Path) -> None:

@@ -21,7 +21,7 @@ from paddle_feedstock.fetching import sources, tools
 from paddle_feedstock.toolbox.storage import sha256
 
 CHECKOUT = (
-    *(".ci_support", "paddle_feedstock", "recipe"),
+    *(".ci_support", "kernels", "paddle_feedstock", "recipe"),
     *(
         ".gitattributes",
         "LICENSE",

@@ -12,7 +12,7 @@ from paddle_feedstock.commands import bench, measurement
 from paddle_feedstock.fetching import official_wheel
 from paddle_feedstock.rehearsal import kernels
 from paddle_feedstock.rehearsal import toolchain as toolchains
-from paddle_feedstock.rehearsal.recipe_run import PROGRAMS
+from paddle_feedstock.rehearsal.recipe_run import REPLAY
 from paddle_feedstock.toolbox.messages import UsageError
 from support import assert_fails, assert_succeeds, feedstock, output_of, run
 
@@ -104,19 +104,6 @@ def test_the_counter_gives_a_known_program_its_count_and_weight(toolchain, tmp_p
     assert count(riscv64.emulator("VLEN 256"), program) == [("loop", expected)]
 
 
-def test_the_judge_names_a_loop_that_is_nearly_right(replay, tmp_path):
-    judge = [official_wheel.venv_python(), "-B", "-m", "traces.accuracy", tmp_path]
-    output_of(*judge, cwd=PROGRAMS)
-    trace = tmp_path / "library"
-    # These two forms of gelu differ by less than 0.001.
-    operators = trace / "operators"
-    operators.write_text(operators.read_text().replace("\ngelu ", "\ngelu_tanh "))
-    output_of(*replay, trace, trace / "planted")
-    rows = json.loads(output_of(*judge, trace / "planted", cwd=PROGRAMS))
-    wrong = {row["kernel"] for row in rows if row["error"] > kernels.BOUNDS[row["kernel"]] + 0.001}
-    assert wrong == {"gelu"}
-
-
 @pytest.mark.parametrize(("length", "survives"), [(7, True), (8, False)])
 def test_reading_one_element_past_an_array_is_caught(replay, tmp_path, length, survives):
     (tmp_path / "constants").write_bytes(bytes(4 * 7))
@@ -149,4 +136,4 @@ def test_a_replay_that_differs_from_the_predictor_is_refused(replay, tmp_path):
         trace,
         tmp_path / "results",
     ]
-    assert_fails(run(*compare, cwd=FEEDSTOCK, env={"PYTHONPATH": PROGRAMS}), "MobileNetV3 is wrong")
+    assert_fails(run(*compare, cwd=FEEDSTOCK, env={"PYTHONPATH": REPLAY}), "MobileNetV3 is wrong")

@@ -6,3 +6,6 @@ target_link_libraries(test_loops PRIVATE loops)
 add_executable(test_choice EXCLUDE_FROM_ALL tests/programs/choice.cc)
 target_link_libraries(test_choice PRIVATE loops)
 target_link_options(test_choice PRIVATE LINKER:--wrap=syscall)
+
+add_executable(replay EXCLUDE_FROM_ALL tests/replay/kernels.cc tests/replay/plain_gemm.cc)
+target_link_libraries(replay PRIVATE loops)

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .. import RECIPE
+from .. import FEEDSTOCK, RECIPE
 from ..fetching import mirrors, tools
 from ..toolbox.messages import Failure, UsageError
 from ..toolbox.processes import Command, run
@@ -130,7 +130,7 @@ class Plan:
     @property
     def recipe_environment(self) -> dict[str, str]:
         """What the recipes read with env.get and env.exists."""
-        env = {}
+        env = {"PADDLE_KERNELS_PROJECT": str(FEEDSTOCK / "kernels")}
         if self.from_wheel:
             env["PADDLE_WHEELS"] = str(self.source_folder / "wheels")
         elif self.ccache:

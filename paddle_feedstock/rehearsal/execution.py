@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..toolbox.messages import Failure
 from ..toolbox.processes import run
-from .recipe_run import PROGRAMS, StandInBuild
+from .recipe_run import PROGRAMS, REPLAY, StandInBuild
 from .toolchain import CPUS, Toolchain
 
 # OpenBLAS 0.3.34 gives wrong results on vectors wider than 256 bits. While it does, the check
@@ -22,7 +22,7 @@ def build_program(
     # The code goes in a library, where calls into Paddle's absent .cc files may stay unresolved.
     # Only error paths make such calls.
     library = program.with_suffix(".so")
-    options = ["-shared", "-fPIC", f"-L{built.prefix / 'lib'}"]
+    options = ["-shared", "-fPIC", f"-I{REPLAY}", f"-L{built.prefix / 'lib'}"]
     links = ["-Wl,--as-needed,-z,lazy", *libraries]
     built.compile(*flags, *options, PROGRAMS / f"{name}.cc", "-o", library, *links)
     built.compile(library, "-o", program, "-Wl,--allow-shlib-undefined")

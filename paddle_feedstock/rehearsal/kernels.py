@@ -1,49 +1,38 @@
 """On riscv64 the kernel library's loops are right, and run only on a CPU that has vectors."""
 
 import json
+import runpy
 from pathlib import Path
 from typing import Any
 
 from paddle_recipe import kernels as library
 from paddle_recipe import platforms
 
-from .. import RECIPE
 from ..fetching import official_wheel, tools
 from ..toolbox.messages import Failure
 from ..toolbox.processes import Command, on_all_cores, run
 from ..toolbox.storage import emptied, once, sha256
 from .execution import build_program
-from .recipe_run import PROGRAMS, StandInBuild
+from .recipe_run import REPLAY, StandInBuild
 from .toolchain import CPUS, Toolchain
 
-# The most ULP from the exact result. docs/riscv64.md lists these. The official wheel is no
-# reference here, because its results depend on the CPU that runs it.
-BOUNDS: dict[str, float] = {
-    **dict.fromkeys(("relu", "relu6", "transpose", "resize_nearest"), 0),
-    **dict.fromkeys(("add", "subtract", "multiply", "divide", "scale", "leaky_relu"), 0.5),
-    **dict.fromkeys(("exp", "log", "pow", "cube", "tensor_pow"), 1),
-    **dict.fromkeys(("sigmoid", "tanh"), 3),
-    **dict.fromkeys(("sin", "cos"), 3.5),
-    **dict.fromkeys(("hardsigmoid", "hardswish", "silu", "gelu", "gelu_tanh"), 4),
-    **dict.fromkeys(("conv2d", "depthwise_conv2d", "conv2d_transpose", "pool"), 8),
-    **dict.fromkeys(("batch_norm", "layer_norm", "resize_bilinear", "softmax"), 8),
-}
+# The cases, their bounds and the program that runs them belong to the library's own tests.
+BOUNDS: dict[str, float] = runpy.run_path(str(REPLAY / "traces/bounds.py"))["BOUNDS"]
 # Where Paddle's own code, which runs without vectors, is less exact.
 PADDLE_SCALAR_BOUNDS = {"tanh": 5, "softmax": 16}
-# The loops must need no extension but V.
-VECTOR_CPUS = {
-    name: f"{cpu},zba=false,zbb=false,zbs=false" for name, cpu in CPUS.items() if name != "no V"
-}
+# The loops must need no extension but V. The library's own tests cover the other widths.
+VECTOR_CPUS = {"VLEN 256": f"{CPUS['VLEN 256']},zba=false,zbb=false,zbs=false"}
 
 
 def loop_objects(toolchain: Toolchain) -> list[Path]:
     """Compile the loops as the recipe does, or reuse the objects of the same sources."""
     highway = tools.highway(tools.CHANNELS) / "include"
-    sources = [Path(library.__file__), *sorted((RECIPE / "kernels").rglob("*.*"))]
+    sources = [Path(library.__file__), *sorted(library.SOURCES.rglob("*.*"))]
 
     def compile_into(folder: Path) -> None:
         compiler = [str(word) for word in toolchain.command("g++")]
-        library.compile_loops(compiler, platforms.RISCV64, highway, folder)
+        cmake = tools.environment("cmake", ["cmake>=3.25"]) / "bin/cmake"
+        library.compile_loops(compiler, platforms.RISCV64, highway, folder, cmake=cmake)
 
     inputs = (toolchain.root, highway, [sha256(path) for path in sources])
     return sorted(once("riscv64-loops", inputs, compile_into).glob("*.o"))
@@ -56,8 +45,8 @@ def link_options(toolchain: Toolchain) -> Command:
 
 def build_replay(toolchain: Toolchain, program: Path, *flags: str) -> Path:
     """Build the program that replays operators through the loops."""
-    options: Command = ["-std=c++17", "-O2", f"-I{RECIPE / 'kernels'}", *flags, "-o", program]
-    inputs = [PROGRAMS / "kernels.cc", *loop_objects(toolchain), *link_options(toolchain)]
+    options: Command = ["-std=c++17", "-O2", f"-I{library.SOURCES}", *flags, "-o", program]
+    inputs = [REPLAY / "kernels.cc", *loop_objects(toolchain), *link_options(toolchain)]
     run([*toolchain.command("g++"), *options, *inputs])
     return program
 
@@ -76,7 +65,7 @@ def check_choice(program: Path, toolchain: Toolchain) -> None:
 def measure_errors(built: StandInBuild, toolchain: Toolchain) -> list[dict[str, Any]]:
     folder = emptied(built.plan.work / "values")
     judge: Command = [official_wheel.venv_python(), "-B", "-m", "traces.accuracy", folder]
-    env = {"PYTHONPATH": str(PROGRAMS)}
+    env = {"PYTHONPATH": str(REPLAY)}
     run(judge, env=env)
     loops = build_replay(toolchain, folder / "kernels")
     check_choice(loops, toolchain)
@@ -94,7 +83,7 @@ def measure_errors(built: StandInBuild, toolchain: Toolchain) -> list[dict[str, 
             raise Failure(f"{cpu}: {error}") from None
         return trace / cpu
 
-    verdict = run([*judge, *on_all_cores(replay, CPUS)], env=env)
+    verdict = run([*judge, *on_all_cores(replay, ["no V", *VECTOR_CPUS])], env=env)
     rows: list[dict[str, Any]] = json.loads(verdict)
     return rows
 
@@ -124,4 +113,4 @@ def check_accuracy(built: StandInBuild, toolchain: Toolchain) -> str:
     if faults:
         raise Failure("\n".join(faults))
     cases = sum(row["cases"] for row in rows)
-    return f"{cases:,} cases of {len(BOUNDS)} operators, on {len(CPUS)} CPUs"
+    return f"{cases:,} cases of {len(BOUNDS)} operators, with and without vectors"

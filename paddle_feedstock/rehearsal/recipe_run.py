@@ -9,6 +9,7 @@ from pathlib import Path
 
 from paddle_recipe import cmake_api, platforms
 
+from .. import FEEDSTOCK
 from ..building import channel, runner, workspace
 from ..building.report import Report
 from ..fetching import tools
@@ -21,6 +22,7 @@ from . import packages, tree
 from .toolchain import Toolchain
 
 PROGRAMS = Path(__file__).parent / "programs"
+REPLAY = Path(FEEDSTOCK, "kernels/tests/replay")
 
 
 @dataclass(frozen=True)

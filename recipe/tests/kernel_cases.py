@@ -8,7 +8,7 @@ import operator
 import numpy as np
 import paddle
 import paddle.nn.functional as F
-from paddle import _C_ops
+from paddle import _C_ops, _legacy_C_ops
 
 # Around the vector widths of NEON, AVX2 and RVV.
 LENGTHS = (1, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 64, 67)
@@ -69,6 +69,17 @@ def arithmetic(name):
         return getattr(paddle, name), arrays
 
     return case
+
+
+def add_raw(random, dtype):
+    shape = shape_of(random, (2, 3, 4))
+    axis = between(random, 0, len(shape) - 1)
+    part = [pick(random, 1, size, size) for size in shape[axis:]][: between(random, 1, 3)]
+    arrays = [values(random, shape), values(random, part)]
+    # The old operator takes no views.
+    return lambda x, y: _legacy_C_ops.elementwise_add(
+        x.contiguous(), y.contiguous(), "axis", axis
+    ), arrays
 
 
 def scale(random):
@@ -219,9 +230,9 @@ def pool2d(random, dtype):
     return lambda x: F.avg_pool2d(x, exclusive=exclusive, **options), [x]
 
 
-def resize(*modes):
+def resize(mode):
     def case(random, dtype):
-        mode, layout = pick(random, *modes), layout_of(random)
+        layout = layout_of(random)
         size = [between(random, 1, 20), pick(random, *LENGTHS)]
         scales = pick(random, [2.0, 2.0], [0.5, 3.0], random.uniform(0.4, 3, 2).tolist())
         given = pick(random, "size", "scales", "scales", "tensor", "list")
@@ -236,7 +247,7 @@ def resize(*modes):
             scales if given == "scales" else [],
             *(mode, random.random() < 0.4, between(random, 0, 1)),
         )
-        kernel = getattr(_C_ops, f"{modes[0]}_interp")
+        kernel = getattr(_C_ops, f"{mode}_interp")
         return lambda x: kernel(x, *attributes), [x]
 
     return case
@@ -269,6 +280,23 @@ def batch_norm(random, dtype):
         return out, mean, variance, *sides[:2], *shapes
 
     return with_optional(function, x, finite(random, channels), finite(random, channels), random)
+
+
+def batch_norm_infer(random, dtype):
+    layout = pick(random, "NCHW", "NHWC")
+    x = values(random, [size or 1 for size in shape_of(random, (2, 3, 4, 5))])
+    channels = x.shape[1 if layout == "NCHW" else -1]
+    parameters = [*finite(random, [3, channels]), random.uniform(0.1, 2, channels).astype(dtype)]
+    options = ("is_test", True, "data_layout", layout, "epsilon", 1e-3, "momentum", 0.9)
+    flags = ("use_global_stats", False, "trainable_statistics", False, "fuse_with_relu", False)
+
+    def function(x):
+        scale, bias, mean, variance = map(paddle.to_tensor, parameters)
+        inputs = (x.contiguous(), scale, bias, mean, variance, None, mean, variance)
+        with paddle.no_grad():
+            return _legacy_C_ops.batch_norm(*inputs, *options, *flags)[0], mean, variance
+
+    return function, [x]
 
 
 def layer_norm(random, dtype):
@@ -324,7 +352,8 @@ FOR_FLOAT32 = {
     "transpose": transpose,
     "nearest_interp": resize("nearest"),
     "bilinear_interp": resize("bilinear"),
-    "bicubic_interp": resize("bicubic", "nearest", "bilinear"),
+    "add_raw": add_raw,
+    "batch_norm_infer": batch_norm_infer,
 }
 CASES = {
     **{(name, "float32"): case for name, case in (FOR_BOTH_TYPES | FOR_FLOAT32).items()},

@@ -82,16 +82,16 @@ PADDLE_KERNELS_INLINE TFromD<D> AddLanes(D d, Vec<D> v) {
 }
 
 // The sum of f(x[i]), where f(padding) is 0. A long array is summed in pieces, which keeps its
-// rounding errors small.
+// rounding errors small however few the lanes are.
 template <typename T, class F>
 PADDLE_KERNELS_INLINE T SumOf(const T* x, int64_t count, T padding, F f) {
-  constexpr int64_t kPiece = 1024;
   const Wide<T> d;
+  const int64_t piece = 32 * Width(d);
   const auto add = [&](auto total, auto v) { return Add(total, f(v)); };
-  if (count <= kPiece) return AddLanes(d, Fold(d, x, count, 0, padding, add));
+  if (count <= piece) return AddLanes(d, Fold(d, x, count, 0, padding, add));
   double sum = 0;
-  for (; count > 0; count -= kPiece, x += kPiece) {
-    sum += AddLanes(d, Fold(d, x, HWY_MIN(count, kPiece), 0, padding, add));
+  for (; count > 0; count -= piece, x += piece) {
+    sum += AddLanes(d, Fold(d, x, HWY_MIN(count, piece), 0, padding, add));
   }
   return sum;
 }

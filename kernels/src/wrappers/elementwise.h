@@ -76,11 +76,11 @@ inline bool Dropout(const CPUContext& context, const DenseTensor& x, const Optio
 }
 
 template <typename T, Binary kOp>
-bool Arithmetic(const CPUContext& context, const DenseTensor& x, const DenseTensor& y,
-                DenseTensor* out) {
+bool RunBinary(const CPUContext& context, const DenseTensor& x, const DenseTensor& y,
+               const phi::DDim& y_shape, DenseTensor* out) {
   const T *a = Input<T>(x), *b = Input<T>(y);
   if (!a || !b) return false;
-  const auto walk = Broadcast(x.dims().Get(), x.dims().size(), y.dims().Get(), y.dims().size());
+  const auto walk = Broadcast(x.dims().Get(), x.dims().size(), y_shape.Get(), y_shape.size());
   if (!walk) return false;
   int64_t count = 1;
   for (int axis = 0; axis < walk->rank; ++axis) count *= walk->size[axis];
@@ -93,6 +93,25 @@ bool Arithmetic(const CPUContext& context, const DenseTensor& x, const DenseTens
   }
   LoopsFor<T>().binary[kOp](a, b, result, *walk);
   return true;
+}
+
+template <typename T, Binary kOp>
+bool Arithmetic(const CPUContext& context, const DenseTensor& x, const DenseTensor& y,
+                DenseTensor* out) {
+  return RunBinary<T, kOp>(context, x, y, y.dims(), out);
+}
+
+// The axes of y line up with those of x from `axis` on, as a convolution's bias does.
+inline bool AddAtAxis(const CPUContext& context, const DenseTensor& x, const DenseTensor& y,
+                      int axis, DenseTensor* out) {
+  if (axis == -1) return Arithmetic<float, kAdd>(context, x, y, out);
+  const int rank = x.dims().size();
+  if (axis < 0 || axis > rank - y.dims().size()) return false;
+  phi::DDim aligned = x.dims();
+  for (int i = 0; i < rank; ++i) {
+    aligned[i] = i >= axis && i - axis < y.dims().size() ? y.dims()[i - axis] : 1;
+  }
+  return RunBinary<float, kAdd>(context, x, y, aligned, out);
 }
 
 }  // namespace paddle_kernels

@@ -13,6 +13,7 @@
 #include "paddle/phi/kernels/gelu_kernel.h"
 #include "paddle/phi/kernels/interpolate_kernel.h"
 #include "paddle/phi/kernels/layer_norm_kernel.h"
+#include "paddle/phi/kernels/legacy/elementwise_add_kernel.h"
 #include "paddle/phi/kernels/pool_kernel.h"
 #include "paddle/phi/kernels/scale_kernel.h"
 #include "paddle/phi/kernels/softmax_kernel.h"
@@ -62,8 +63,9 @@ void WrapForFloat() {
   WRAP("transpose", TransposeKernel, Transpose);
   WRAP("nearest_interp", NearestInterpKernel, Resize);
   WRAP("bilinear_interp", BilinearInterpKernel, Resize);
-  // With oneDNN, the predictor's guard sends the other two here.
-  WRAP("bicubic_interp", BicubicInterpKernel, Resize);
+  // Only the old executor, which runs .pdmodel files, calls these.
+  WRAP("add_raw", AddRawKernel, AddAtAxis);
+  WRAP("batch_norm_infer", BatchNormInferKernel, BatchNormInfer);
 }
 
 }  // namespace

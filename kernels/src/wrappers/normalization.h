@@ -17,6 +17,27 @@ struct ScaleAndBias {
   const bool usable;
 };
 
+// In inference Paddle allocates the side outputs, and writes nothing to them.
+inline bool RunBatchNorm(const CPUContext& context, const DenseTensor& x, const DenseTensor& mean,
+                         const DenseTensor& variance, const OptionalTensor& scale,
+                         const OptionalTensor& bias, float epsilon, const std::string& format,
+                         DenseTensor* out, std::initializer_list<DenseTensor*> sides) {
+  const int rank = x.dims().size();
+  if (rank < 2 || rank > 5 || (format != "NCHW" && format != "NHWC")) return false;
+  if (std::count(sides.begin(), sides.end(), nullptr)) return false;
+  const int64_t channels = x.dims()[format == "NCHW" ? 1 : rank - 1];
+  const float *means = Parameters(mean, channels), *variances = Parameters(variance, channels);
+  const ScaleAndBias affine(scale, bias, channels);
+  if (!means || !variances || !affine) return false;
+  const InAndOut<> data(context, x, out);
+  if (!data) return false;
+
+  for (DenseTensor* side : sides) context.Alloc<float>(side);
+  const int64_t outer = format == "NCHW" ? x.dims()[0] : data.count / channels;
+  return loops->batch_norm(data.in, means, variances, affine.scale, affine.bias, epsilon, data.out,
+                           outer, channels, data.count / outer / channels);
+}
+
 inline bool BatchNorm(const CPUContext& context, const DenseTensor& x, const DenseTensor& mean,
                       const DenseTensor& variance, const OptionalTensor& scale,
                       const OptionalTensor& bias, bool is_test, float /*momentum*/, float epsilon,
@@ -25,24 +46,21 @@ inline bool BatchNorm(const CPUContext& context, const DenseTensor& x, const Den
                       DenseTensor* saved_mean, DenseTensor* saved_variance,
                       DenseTensor* reserve_space) {
   const bool is_inference = use_global_stats || (is_test && !trainable_statistics);
-  const int rank = x.dims().size();
-  if (!is_inference || rank < 2 || rank > 5 || (format != "NCHW" && format != "NHWC")) return false;
-  if (!mean_out || !variance_out || !saved_mean || !saved_variance) return false;
-  const int64_t channels = x.dims()[format == "NCHW" ? 1 : rank - 1];
-  const float *means = Parameters(mean, channels), *variances = Parameters(variance, channels);
-  const ScaleAndBias affine(scale, bias, channels);
-  if (!means || !variances || !affine) return false;
-  const InAndOut<> data(context, x, out);
-  if (!data) return false;
-
-  // In inference Paddle allocates these, and writes nothing to them.
-  for (DenseTensor* side : {mean_out, variance_out, saved_mean, saved_variance}) {
-    context.Alloc<float>(side);
+  if (!is_inference || !RunBatchNorm(context, x, mean, variance, scale, bias, epsilon, format, out,
+                                     {mean_out, variance_out, saved_mean, saved_variance})) {
+    return false;
   }
   if (reserve_space) context.Alloc<float>(&reserve_space->Resize({0}));
-  const int64_t outer = format == "NCHW" ? x.dims()[0] : data.count / channels;
-  return loops->batch_norm(data.in, means, variances, affine.scale, affine.bias, epsilon, data.out,
-                           outer, channels, data.count / outer / channels);
+  return true;
+}
+
+inline bool BatchNormInfer(const CPUContext& context, const DenseTensor& x, const DenseTensor& mean,
+                           const DenseTensor& variance, const DenseTensor& scale,
+                           const DenseTensor& bias, float /*momentum*/, float epsilon,
+                           const std::string& format, DenseTensor* out, DenseTensor* mean_out,
+                           DenseTensor* variance_out) {
+  return RunBatchNorm(context, x, mean, variance, scale, bias, epsilon, format, out,
+                      {mean_out, variance_out});
 }
 
 inline bool LayerNorm(const CPUContext& context, const DenseTensor& x, const OptionalTensor& scale,

@@ -4,7 +4,8 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 from paddle import _C_ops
-from paddle._conda import kernels
+
+from paddle_kernels import library as kernels
 
 
 def ramp(*shape, dtype="float32"):

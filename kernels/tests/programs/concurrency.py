@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import paddle
 import paddle.nn.functional as F
-from paddle._conda import kernels
+
+from paddle_kernels import library as kernels
 
 random = np.random.default_rng(0)
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import paddle
 import paddle.nn.functional as F
-from paddle import inference, nn
-from paddle._conda import kernels
+from paddle import nn
+
+from paddle_kernels import library as kernels
 
 
 class Head(nn.Layer):
@@ -40,14 +41,22 @@ class Network(nn.Layer):
         return self.head(tokens) + self.head(tokens.astype("float64")).astype("float32")
 
 
-def predictor_for(layer, onednn):
-    prefix = str(Path(sys.argv[1], type(layer).__name__))
-    paddle.jit.save(layer, prefix, [paddle.static.InputSpec([None, 3, 24, 24])])
-    config = inference.Config(f"{prefix}.json", f"{prefix}.pdiparams")
-    config.enable_onednn() if onednn else config.disable_onednn()
-    config.disable_glog_info()
-    predictor = inference.create_predictor(config)
-    return lambda image: predictor.run([paddle.to_tensor(image)])[0].numpy()
+def in_old_executor():
+    """This is what runs the parts of a .pdmodel that the engine leaves."""
+    paddle.enable_static()
+    with paddle.pir_utils.OldIrGuard():
+        program, startup = paddle.static.Program(), paddle.static.Program()
+        with paddle.static.program_guard(program, startup):
+            layers = nn.Sequential(nn.Conv2D(3, 8, 3), nn.BatchNorm(8, is_test=True)).eval()
+            output = layers(paddle.static.data("image", [1, 3, 24, 24])).transpose([0, 2, 3, 1])
+        executor = paddle.static.Executor(paddle.CPUPlace())
+        executor.run(startup)
+
+    def run(image):
+        with paddle.pir_utils.OldIrGuard():
+            return executor.run(program, {"image": image}, [output])[0]
+
+    return run
 
 
 def taken_by(run, image):
@@ -66,7 +75,5 @@ network.eval()
 reached = {"wrapped": list(kernels.calls())}
 with paddle.no_grad():
     reached["eager"] = taken_by(lambda image: network(paddle.to_tensor(image)).numpy(), image)
-reached["predictor"] = taken_by(predictor_for(network, onednn=False), image)
-resizing = nn.Sequential(nn.Conv2D(3, 16, 3), nn.Upsample(scale_factor=2), nn.Conv2D(16, 8, 3))
-reached["oneDNN"] = taken_by(predictor_for(resizing, onednn=True), image)
+reached["static"] = taken_by(in_old_executor(), image)
 Path(sys.argv[1], "reached.json").write_text(json.dumps(reached))

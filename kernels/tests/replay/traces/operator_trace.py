@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-# The first attribute of a pool, in the order of `Pooling` in recipe/kernels/loops.h.
+# The first attribute of a pool, in the order of `Pooling` in src/loops.h.
 MAX, AVERAGE_WITH_PADDING, AVERAGE_WITHOUT_PADDING = range(3)
 
 

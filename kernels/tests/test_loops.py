@@ -1,0 +1,25 @@
+"""The loops alone, without Paddle."""
+
+import re
+
+import pytest
+
+from machines import output_of
+
+
+def test_loops_stay_inside_their_arrays(build):
+    assert output_of(build("test_loops", sanitizer="address"), 300).split() == ["done"]
+
+
+@pytest.mark.parametrize("cpu", ["NEON", "VLEN 128", "VLEN 256", "VLEN 512"])
+def test_loops_on_random_shapes(command, cpu):
+    assert output_of(*command("test_loops", cpu), 60).split() == ["done"]
+
+
+@pytest.mark.parametrize("machine", ["riscv64", "x86_64"])
+def test_vector_code_shares_nothing_with_baseline_code(build, machine):
+    """A shared inline function, or an initializer, would run on a CPU without vectors."""
+    (vector_code,) = build("test_choice", machine).parent.glob("*/vector_loops.dir/**/*.o")
+    public = output_of("nm", "-gC", "--defined-only", vector_code)
+    assert re.findall(r"\S+$", public, re.MULTILINE) == ["paddle_kernels::kLoops"]
+    assert "init_array" not in output_of("readelf", "-SW", vector_code)
