@@ -47,8 +47,8 @@ def in_old_executor():
     with paddle.pir_utils.OldIrGuard():
         program, startup = paddle.static.Program(), paddle.static.Program()
         with paddle.static.program_guard(program, startup):
-            layers = nn.Sequential(nn.Conv2D(3, 8, 3), nn.BatchNorm(8, is_test=True)).eval()
-            output = layers(paddle.static.data("image", [1, 3, 24, 24])).transpose([0, 2, 3, 1])
+            features = paddle.static.nn.conv2d(paddle.static.data("image", [1, 3, 24, 24]), 8, 3)
+            output = paddle.static.nn.batch_norm(features, is_test=True).transpose([0, 2, 3, 1])
         executor = paddle.static.Executor(paddle.CPUPlace())
         executor.run(startup)
 
