@@ -39,6 +39,8 @@ if(PADDLE_KERNELS_WITH_PADDLE)
   # Paddle's libraries are loaded already, so no path to them is recorded.
   set_target_properties(paddle_kernels PROPERTIES SKIP_BUILD_RPATH ON)
 
+  include(src/predictor/predictor.cmake)
+
   install(TARGETS paddle_kernels LIBRARY DESTINATION paddle_kernels)
   install(FILES "${PROJECT_BINARY_DIR}/built_for.json" DESTINATION paddle_kernels)
   if(HIGHWAY_LICENSE)

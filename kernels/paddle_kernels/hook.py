@@ -1,5 +1,6 @@
 """Start the library when Paddle is imported. paddle_kernels.pth imports this in every Python."""
 
+import os
 import sys
 
 # Importing `typing` would cost more than all the rest.
@@ -24,9 +25,12 @@ class PaddleFinder:
             execute = spec.loader.exec_module
 
             def execute_and_start(module: "ModuleType") -> None:
+                was_set = "OMP_NUM_THREADS" in os.environ
                 execute(module)
+                from . import cores
                 from .startup import start
 
+                cores.paddle_set_the_variable = not was_set and "OMP_NUM_THREADS" in os.environ
                 start(module.core)
 
             spec.loader.exec_module = execute_and_start  # type: ignore[method-assign]

@@ -3,7 +3,7 @@
 import logging
 from types import ModuleType
 
-from . import library
+from . import cores, library, predictor
 
 _started = False
 
@@ -16,7 +16,9 @@ def start(core: ModuleType) -> None:
         return
     _started = True
     try:
+        predictor.install(core)
         library.load()
+        cores.limit_libraries()
     except Exception as error:
         library.stand_aside(str(error))
         # Unlike a warning, a log record cannot be turned into an exception.

@@ -1,8 +1,10 @@
-"""Predictors, with oneDNN where the build has it. Small enough to run under an emulator."""
+"""Predictors, small enough to run under an emulator."""
 
 import gc
 import os
 import subprocess
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,9 @@ from paddle.nn import functional
 
 IMAGE = np.random.default_rng(0).standard_normal((1, 16, 6, 6)).astype("float32")
 FILTER = np.random.default_rng(1).standard_normal((16, 16, 1, 1)).astype("float32")
+with_guard = pytest.mark.skipif(
+    not find_spec("paddle_kernels"), reason="a build from recipe/ alone is a plain Paddle"
+)
 
 
 def export(finish, folder):
@@ -106,6 +111,7 @@ def test_pools_and_clones(detector):
         check(predictor, expected)
 
 
+@with_guard
 def test_a_model_in_buffers_lives_as_long_as_its_predictors(detector):
     files, expected = detector
     gc.collect()
@@ -119,13 +125,14 @@ def test_a_model_in_buffers_lives_as_long_as_its_predictors(detector):
     assert files_in_memory(own_files()) == before
 
 
+@with_guard
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_children_neither_remove_nor_inherit_a_model_in_buffers(detector):
     files, expected = detector
     predictor = inference.create_predictor(from_buffers(files))
     if not (child := os.fork()):
         # This is what a normal exit would clean up.
-        paddle._conda.predictor.files_in_use.clear()
+        import_module("paddle._conda.predictor").files_in_use.clear()
         os._exit(0)
     assert os.waitpid(child, 0)[1] == 0
     check(predictor.clone(), expected)
@@ -149,6 +156,5 @@ def test_an_optimized_model_can_be_read_back(option, tmp_path):
 def test_a_damaged_model_gets_paddles_own_error(text, detector, tmp_path):
     (_, parameters), _ = detector
     (tmp_path / "model.json").write_text(text)
-    with pytest.raises((RuntimeError, ValueError)) as failure:
+    with pytest.raises((RuntimeError, ValueError), match=r"Invalid model file|json\.exception"):
         inference.create_predictor(inference.Config(str(tmp_path / "model.json"), parameters))
-    assert failure.traceback[-1].name == "wrapper"

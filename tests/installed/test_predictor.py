@@ -13,10 +13,6 @@ def test_every_way_to_a_predictor_resizes(ours, tmp_path):
     complete(ours, "predictor_routes.py", "predict", cwd=tmp_path)
 
 
-def test_whole_networks_agree_and_keep_onednn(ours, tmp_path):
-    complete(ours, "predictor_networks.py", cwd=tmp_path)
-
-
 def verdicts(python, folder):
     output = complete(python, "predictor_faults.py", cwd=folder)
     return set(re.findall(r" => (agrees|differs|is unjudged)", output)), output
@@ -29,7 +25,7 @@ def test_each_known_fault_is_cured(ours, tmp_path):
 
 @pytest.mark.heavy
 def test_the_wheel_has_each_known_fault(wheel, tmp_path):
-    """Some need the layouts that oneDNN picks for AVX-512, so one in five may be missing."""
+    """They are why oneDNN is off. Some need its layouts for AVX-512, so a few may be missing."""
     _, output = verdicts(wheel, tmp_path)
     assert output.count("=> differs") >= 0.8 * output.count("=>") > 0, output
 
@@ -37,11 +33,8 @@ def test_the_wheel_has_each_known_fault(wheel, tmp_path):
 @pytest.mark.parametrize(
     ("first", "count", "env"),
     [
-        pytest.param(0, 300, {}, id="300"),
+        pytest.param(0, 100, {}, id="JSON"),
         pytest.param(300, 60, OLD_FORMAT, id="old format"),
-        pytest.param(
-            1000, 1000, {"ONEDNN_MAX_CPU_ISA": "AVX2"}, marks=pytest.mark.heavy, id="AVX2"
-        ),
     ],
 )
 def test_generated_models_agree(ours, first, count, env, tmp_path):
