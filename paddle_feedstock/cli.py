@@ -87,6 +87,7 @@ def make_parser() -> argparse.ArgumentParser:
     option("--sha256", type=checksum, metavar="HASH", help="the wheel's hash, which a URL needs")
     option("--python", type=python_version, metavar="3.N|all", help="not the config's Python")
     option("--scalar", action="store_true", help="build without SLEEF and the kernel library")
+    option("--sleef", action="store_true", help="add SLEEF on riscv64; the others have it")
     option("--sources", type=folder_or_web_address, metavar="DIR|URL", help="a folder from `fetch`")
     option("--no-ccache", action="store_true", help="compile everything anew")
     option("--tool", choices=("rattler-build", "conda-build", "boa"), default="rattler-build")
@@ -135,7 +136,7 @@ def build_command(options: argparse.Namespace) -> None:
     matching = configs.available(options.filter)
     needs_no_config = options.wheel or options.clean or options.clean_kept
     if not (options.config or needs_no_config or len(matching) == 1):
-        say("Name a config, or a platform such as linux_riscv64 for its newest Python:")
+        say("Name a config, or a platform such as linux_riscv64 for its usual Python:")
         say("\n".join(f"  {config.name}" for config in matching))
         return
     config = configs.find(options.config, options.filter) if options.config else matching[0]

@@ -112,7 +112,7 @@ options=(
   -DWITH_TESTING=OFF -DWITH_CPP_TEST=OFF
   # strip.cmake and the launcher above take the place of these.
   -DWITH_STRIP=OFF -DCCACHE_PATH=OFF
-  -DPADDLE_MATH="${PADDLE_MATH}"
+  -DWITH_ENVIRONMENT_SLEEF="${PADDLE_SLEEF}"
 )
 case "${target_platform}" in
   linux-riscv64) options+=(-DWITH_RISCV=ON) ;;
@@ -129,8 +129,12 @@ CCACHE_DISABLE=1 cmake -S . -B build -G "Unix Makefiles" "${toolchain_options[@]
 
 echo "==> gate"
 run_script gate configuration
-# The patched headers include these third parties' headers.
-cmake --build build -j "${MAX_JOBS}" --target extern_eigen3 extern_gflags extern_glog
+
+# Left to make, some third parties would be built hours later. The gate also needs their headers.
+echo "==> dependencies"
+cmake --build build -j "${MAX_JOBS}" --target third_party -- --keep-going
+
+echo "==> gate"
 run_script gate headers
 run_script gate kernels
 

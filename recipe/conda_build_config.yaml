@@ -1,4 +1,5 @@
-# `scalar` builds without SLEEF and the kernel library.
+# `vector` has the kernel library, and SLEEF except on riscv64, where `vector_sleef` adds it.
+# `scalar` has neither.
 paddle_math:
   - vector
 
@@ -10,9 +11,11 @@ c_stdlib_version:
 python:
   - 3.12.* *_cpython  # [not riscv64]
   - 3.13.* *_cp313    # [not riscv64]
-  - 3.14.* *_cp314    # [riscv64]
+  # On x86-64 this is a cheap trial of all that riscv64's only Python needs.
+  - 3.14.* *_cp314    # [not aarch64]
 is_python_min:
   - false  # [not riscv64]
+  - false  # [x86_64]
   - false
 
 # The global pinning would give riscv64 a compiler and an image that it does not have.

@@ -86,6 +86,9 @@ requirements:
     - python
   run:
     - python
+    # Paddle compiles in private layouts of CPython, which a patch release can extend.
+    - if: wheel_origin == "kept" or match(python, ">=3.14")
+      then: ${{ pin_compatible("python", lower_bound="x.x.x", upper_bound="x.x") }}
     - httpx
     - networkx
     - numpy >=1.21

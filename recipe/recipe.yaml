@@ -5,6 +5,8 @@ context:
   build_number: 1
   # The solver prefers the higher number, and so `vector` to `scalar`.
   build: ${{ build_number if "scalar" in paddle_math else build_number + 100 }}
+  # conda-forge may have no SLEEF for riscv64, and the one build known to work there uses none.
+  with_sleef: ${{ "sleef" in paddle_math or not (riscv64 or "scalar" in paddle_math) }}
 
 package:
   name: paddlepaddle
@@ -107,6 +109,7 @@ build:
     file: build.sh
     env:
       PADDLE_MATH: ${{ paddle_math }}
+      PADDLE_SLEEF: ${{ "ON" if with_sleef else "OFF" }}
       c_stdlib_version: ${{ c_stdlib_version }}
       # The rest is optional. rattler-build hides every variable that is not named here.
       PADDLE_GATE: ${{ env.get("PADDLE_GATE", default="stop") }}
@@ -119,6 +122,7 @@ build:
       - PADDLE_CCACHE
       - PADDLE_HIGHWAY
       - PADDLE_KEEP_WHEEL
+      - PADDLE_KERNELS_PROJECT
   python:
     entry_points:
       - fleetrun = paddle.distributed.launch.main:launch
@@ -136,16 +140,18 @@ requirements:
     - ${{ stdlib("c") }}
     - cmake >=3.29
     - git
-    - make
     - patch
     # 0.18 writes misaligned libraries: https://github.com/NixOS/patchelf/issues/492
     - patchelf !=0.18.*
-    - sed
-    - if: not ("scalar" in paddle_math or env.exists("PADDLE_HIGHWAY"))
-      # The kernel library uses only its headers. On riscv64 the variable may name a copy.
+    # None of these is known to exist for riscv64, so a build on a board takes the system's.
+    - if: build_platform != "linux-riscv64"
+      then:
+        - ccache
+        - make
+        - sed
+    # The kernel library uses only its headers. On a board, PADDLE_HIGHWAY names a copy.
+    - if: build_platform != "linux-riscv64" and not ("scalar" in paddle_math)
       then: libhwy >=1.4
-    - if: env.exists("CCACHE_CONFIGPATH") and not env.exists("PADDLE_CCACHE")
-      then: ccache
     - if: build_platform != target_platform
       then:
         - python
@@ -153,6 +159,9 @@ requirements:
         # cross-python copies host's other packages here, and they work without their compiled
         # parts. numpy does not, and build.sh does not rely on it: the two versions may differ.
         - numpy
+        # Paddle's code generators import these, and run on the build machine.
+        - jinja2
+        - pyyaml
   host:
     - python
     - pip
@@ -163,12 +172,13 @@ requirements:
     - liblapack
     # Without this, the vendored protobuf would look for zlib on the build machine.
     - zlib
-    - if: not ("scalar" in paddle_math)
+    - if: with_sleef
       # SLEEF 4 changes its soname.
       then: sleef >=3.6.1,<4
-    # Paddle's code generators import these.
-    - jinja2
-    - pyyaml
+    - if: build_platform == target_platform
+      then:
+        - jinja2
+        - pyyaml
     # setup.py refuses to start without the run requirements.
     - httpx
     - networkx
@@ -185,6 +195,8 @@ requirements:
     - python-installer
   run:
     - python
+    # Paddle compiles in private layouts of CPython, which a patch release can extend.
+    - ${{ pin_compatible("python", lower_bound="x.x.x", upper_bound="x.x") }}
     - httpx
     - networkx
     - numpy >=1.21
@@ -236,6 +248,8 @@ about:
     AND BSL-1.0 AND ISC AND MIT AND MPL-2.0 AND Unicode-DFS-2015 AND Zlib
   license_file:
     - LICENSE
+    # install.py gathers the texts for what it adds to the wheel.
+    - added-licenses/*.txt
     - third_party/dlpack/LICENSE
     - third_party/eigen3/COPYING.*
     - third_party/gflags/COPYING.txt

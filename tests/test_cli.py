@@ -95,8 +95,8 @@ def test_a_recipe_that_does_not_render_is_named(toy):
 
 def test_one_command_builds_every_python_and_goes_on_after_a_failure(toy):
     toy.write_recipe(test='test "$PKG_BUILD_STRING" != py312')
-    assert_fails(toy.build("--python", "all"), "Python 3.12 failed, of 2 in all")
-    assert list(toy.published()) == ["paddlepaddle-1.0-py313.conda"]
+    assert_fails(toy.build("--python", "all"), "Python 3.12 failed, of 3 in all")
+    assert sorted(toy.published()) == [f"paddlepaddle-1.0-py{n}.conda" for n in (313, 314)]
 
 
 @pytest.mark.parametrize("config", ["linux_64", "linux_aarch64"])

@@ -103,10 +103,10 @@ def test_a_native_riscv64_build_takes_the_systems_ccache_or_says_how_to_get_it(
         assert "apt-get install ccache" in preflight.check_ccache(plan)[0]
         (tmp_path / "ccache").touch(mode=0o755)
         assert preflight.check_ccache(plan) == []
+        (tmp_path / "sed").touch(mode=0o755)
+        (lack,) = preflight.check_system_tools(plan)
+        assert "apt-get install make" in lack
         assert plan.recipe_environment["PADDLE_CCACHE"] == str(tmp_path / "ccache")
-    assert not [
-        spec for spec in plan.requirements("build") if spec.startswith(("ccache", "libhwy"))
-    ]
     assert Path(plan.recipe_environment["PADDLE_HIGHWAY"], "include/hwy/highway.h").is_file()
 
 

@@ -1,12 +1,17 @@
+import json
+import os
+import runpy
+import subprocess
 from functools import cache
 
 import pytest
 from rattler import Version, VersionSpec
 
 from paddle_feedstock import FEEDSTOCK, RECIPE
+from paddle_feedstock.building import early_test
 from paddle_feedstock.commands import smithy
 from paddle_feedstock.fetching import official_wheel, tools
-from paddle_feedstock.planning import configs, preflight
+from paddle_feedstock.planning import configs, preflight, solving
 from paddle_feedstock.planning.plan import Plan
 from support import contents
 
@@ -18,9 +23,13 @@ def plan(name, **choices):
     return Plan(configs.find(name), FEEDSTOCK / "build_artifacts", **choices)
 
 
+def names(specs):
+    return {spec.split()[0] for spec in specs}
+
+
 def test_the_configs_cover_each_platform_and_python():
     assert [(plan(name).platform, plan(name).python_version) for name in CONFIGS] == [
-        *(("linux-64", "3.12"), ("linux-64", "3.13")),
+        *(("linux-64", "3.12"), ("linux-64", "3.13"), ("linux-64", "3.14")),
         *(("linux-aarch64", "3.12"), ("linux-aarch64", "3.13")),
         ("linux-riscv64", "3.14"),
     ]
@@ -49,6 +58,79 @@ def test_safetensors_is_optional_on_riscv64_alone():
         assert any("safetensors" in spec for spec in required) == ("riscv64" not in name)
 
 
+def test_a_platform_alone_means_the_newest_python_that_upstream_has_a_wheel_for():
+    assert configs.find("linux_64").python == "3.13"
+    assert configs.find("linux_64", "*3.14*").python == "3.14"
+    assert configs.find("linux_riscv64").python == "3.14"
+
+
+@pytest.mark.parametrize(
+    ("name", "choices", "start", "has_sleef", "has_library"),
+    [
+        ("linux_riscv64", {}, "vector_py", False, True),
+        ("linux_riscv64", {"sleef": True}, "vector_sleef_py", True, True),
+        ("linux_riscv64", {"scalar": True}, "scalar_py", False, False),
+        ("linux_64", {}, "vector_py", True, True),
+        ("linux_64", {"sleef": True}, "vector_py", True, True),
+        ("linux_64", {"scalar": True}, "scalar_py", False, False),
+    ],
+)
+def test_sleef_is_separate_from_the_kernel_library(name, choices, start, has_sleef, has_library):
+    chosen = plan(name, **choices)
+    build = chosen.rendered["build"]
+    assert build["string"].startswith(start)
+    assert build["script"]["env"]["PADDLE_SLEEF"] == ("ON" if has_sleef else "OFF")
+    assert ("sleef" in names(chosen.requirements("host"))) == has_sleef
+    assert ("libhwy" in names(chosen.requirements("build"))) == has_library
+
+
+def test_riscv64_needs_only_packages_that_are_known_there_or_pure_python():
+    compiled = {"python", "numpy", "pillow", "protobuf", "libblas", "libcblas", "liblapack", "zlib"}
+    pure = {
+        *("httpx", "networkx", "opt_einsum", "packaging", "pip", "pyelftools", "python-installer"),
+        *("setuptools", "threadpoolctl", "typing_extensions", "wheel"),
+    }
+    chosen = plan("linux_riscv64")
+    assert names([*chosen.requirements("host"), *chosen.requirements("run")]) <= compiled | pure
+
+
+def requirements_by_stock_rattler_build(*options, env=None):
+    output = subprocess.check_output(
+        [
+            *(tools.program("build", "rattler-build"), "build", "--render-only", *options),
+            *plan("linux_riscv64").recipe_arguments,
+        ],
+        env={**os.environ, **(env or {})},
+    )
+    return json.loads(output)[0]["recipe"]["requirements"]
+
+
+def test_no_requirement_depends_on_a_variable():
+    script = plan("linux_riscv64").rendered["build"]["script"]
+    env = dict.fromkeys([*script["secrets"], *script["env"]], "set")
+    assert requirements_by_stock_rattler_build(env=env) == requirements_by_stock_rattler_build()
+
+
+def test_a_build_on_a_board_asks_for_no_tool_that_may_be_missing_there():
+    native = requirements_by_stock_rattler_build("--build-platform", "linux-riscv64")
+    assert not names(native["build"]) & {"ccache", "libhwy", "make", "sed"}
+    assert {"jinja2", "pyyaml"} < names(native["host"])
+
+
+def test_the_package_needs_a_python_no_older_than_the_builds():
+    chosen = plan("linux_64_python3.14.____cp314")
+    host = tools.solve(chosen.requirements("host"))
+    (python,) = (record for record in host if record.name.normalized == "python")
+    depends = solving.finalized(chosen)["depends"]
+    assert [spec for spec in depends if spec.startswith(f"python >={python.version},<3.15")]
+
+
+def test_the_early_test_imports_every_requirement_of_the_tests():
+    listed = runpy.run_path(str(RECIPE / early_test.SCRIPT))["MODULES"]
+    needed = [*plan("linux_64").requirements("run"), *solving.needed_by_tests(plan("linux_64"))]
+    assert set(listed) == names(needed) - {"python", "liblapack", "pip"}
+
+
 def test_python_and_scalar_override_a_config():
     chosen = plan("linux_riscv64", python="3.15", scalar=True)
     assert "python 3.15.* *_cp315" in chosen.requirements("host")
@@ -63,7 +145,10 @@ def test_both_recipes_make_the_same_package():
     assert source["tests"] == repack["tests"]
     for key in ("python", "dynamic_linking"):
         assert source["build"][key] == repack["build"][key]
-    source_run, repack_run = (set(recipe["requirements"]["run"]) for recipe in (source, repack))
+    source_run, repack_run = (
+        {spec for spec in recipe["requirements"]["run"] if isinstance(spec, str)}
+        for recipe in (source, repack)
+    )
     assert source_run <= repack_run
     # Only upstream's binaries use Intel's OpenMP.
     assert {spec.split()[0] for spec in repack_run - source_run} == {"llvm-openmp", "_openmp_mutex"}
@@ -89,7 +174,7 @@ def test_the_repack_outranks_vector_which_outranks_scalar_and_the_first_release(
     ],
 )
 def test_riscv64_takes_the_versions_that_it_has_and_not_the_harmful_ones(name, version, is_allowed):
-    required = plan("linux_riscv64").rendered["requirements"]
+    required = plan("linux_riscv64", sleef=True).rendered["requirements"]
     (spec,) = (s for s in (*required["build"], *required["host"]) if s.startswith(f"{name} "))
     assert VersionSpec(spec.split()[1]).matches(Version(version)) == is_allowed
 

@@ -13,7 +13,7 @@ from ..planning import emulation, preflight
 from ..planning.plan import Plan
 from ..toolbox.messages import Failure, Interrupted, UsageError, explain, say
 from ..toolbox.storage import in_use
-from . import channel, kept, workspace
+from . import channel, early_test, kept, workspace
 from .report import Report
 from .runner import execute, make_package, rattler_build, test_package
 
@@ -81,6 +81,7 @@ def build(plan: Plan) -> None:
         preflight.check(plan)
         with workspace.claimed(plan) as lock:
             say(f"Log: {report.log}")
+            early_test.run(plan, lock, report)
             try:
                 package = make_package(plan, lock, report, "--test", "skip")
             finally:

@@ -60,6 +60,12 @@ def pin_on_itself(export: dict[str, Any]) -> str:
     return f'{{{{ pin_subpackage("{pin["name"]}", max_pin="{pin["upper_bound"]}") }}}}'
 
 
+def pin_on_host(requirement: dict[str, Any]) -> str:
+    pin = requirement["pin_compatible"]
+    bounds = f'min_pin="{pin["lower_bound"]}", max_pin="{pin["upper_bound"]}"'
+    return f'{{{{ pin_compatible("{pin["name"]}", {bounds}) }}}}'
+
+
 def test_section(tests: list[dict[str, Any]]) -> dict[str, list[str]]:
     """meta.yaml has one test environment where v1 has one for each test."""
     section: dict[str, list[str]] = {"imports": [], "requires": [], "files": [], "commands": []}
@@ -99,6 +105,8 @@ def write_recipe(plan: Plan, folder: Path) -> Path:
         about["license_file"] = [*(n for n in about["license_file"] if "*" not in n), "found/"]
     (folder / "build.sh").write_text("\n".join([*script, ""]), encoding="utf-8")
     requirements = renamed(recipe["requirements"], {"run_constraints": "run_constrained"})
+    if run := requirements.get("run"):
+        requirements["run"] = [spec if isinstance(spec, str) else pin_on_host(spec) for spec in run]
     build = build_section(recipe["build"])
     if exports := requirements.pop("run_exports", None):
         build["run_exports"] = list(map(pin_on_itself, exports["weak"]))

@@ -9,9 +9,12 @@ FOR_ALL = {
 }
 FOR_SOURCE = {
     "Killed|out of memory|memory exhausted": "Memory ran out. Run again with a lower MAX_JOBS.",
+    "early test: error": "The package's tests would fail in the same way after the compile. Mend "
+    "this, or compile all the same with PADDLE_GATE=warn and use retest on another machine.",
     "gate: error": "Mend what the gate names. If it is wrong, run again with PADDLE_GATE=warn.",
     "audit: error": "Mend what the audit names, in build.sh or paddle_recipe/install.py.",
-    "(?i)rvv|sleef|hwy": "Run again with --scalar, which leaves out SLEEF and the vector kernels.",
+    "(?i)sleef": "Leave SLEEF out: drop --sleef on riscv64, or pass --scalar elsewhere.",
+    "(?i)rvv|hwy": "Run again with --scalar, which leaves out the vector kernels.",
 }
 FOR_WHEEL = {
     "Killed|out of memory|memory exhausted": "Memory ran out. Close other programs and run again.",

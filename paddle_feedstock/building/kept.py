@@ -64,7 +64,8 @@ def ways_on(plan: Plan, folder: Path) -> list[str]:
     def command(*words: str | Path) -> str:
         return f"  {COMMAND} {shlex.join(map(str, (*words, '--output-dir', plan.output)))}"
 
-    build = ["build", plan.config.short_name, *["--scalar"] * plan.scalar, "--wheel"]
+    math = ["--scalar"] * plan.scalar + ["--sleef"] * plan.sleef
+    build = ["build", plan.config.short_name, *math, "--wheel"]
     return [
         *(
             f"The compiled wheel is kept: {wheel}\n"

@@ -11,7 +11,9 @@ STAGE = re.compile(r"==> ([a-z]+)$")
 # The build tools' own lines that open a stage.
 TOOL_STAGES = {"audit: passed": "package", "TEST START": "test"}
 PERCENT = re.compile(r"\[ *(\d+)%\]")
-RESULT = re.compile(r"(gate|audit): |=+ .*\d+ (passed|failed).* in |.*(imports|pip check).* passed")
+RESULT = re.compile(
+    r"(gate|audit|early test): |=+ .*\d+ (passed|failed).* in |.*(imports|pip check).* passed"
+)
 FACT = re.compile(r"-- The CXX compiler identification|jobs: |flags: |options: ")
 HIDDEN_LOG = re.compile(r"--- hidden log (\S+)")
 ERROR = re.compile(
@@ -49,7 +51,10 @@ class Progress:
             self.show(stage)
             if stage == "test":
                 # The package was made, so no error that came before can have been fatal.
-                self.error, self.room = [], 0
+                self.forget_error()
+
+    def forget_error(self) -> None:
+        self.error, self.room = [], 0
 
     def show(self, text: str) -> None:
         minutes, seconds = divmod(int(time.monotonic() - self.stages[0][1]), 60)

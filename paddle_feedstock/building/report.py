@@ -26,6 +26,7 @@ class Report(Progress):
         self.log = plan.output / "logs" / f"{name}.log"
         self.file = self.log.with_suffix(".md")
         self.kept = plan.output / kept.FOLDER / name
+        self.emulator = "none"
         self.peak_memory = 0
         self.cache_events: Counter[str] = Counter()
 
@@ -56,6 +57,7 @@ class Report(Progress):
                 self.subject(),
                 f"built with {plan.tool}; tools: {', '.join(tools.PROGRAMS['build'])}",
                 f"{platform.platform()}, {os.cpu_count()} cores, {usable_memory() / GIB:.0f} GiB",
+                f"emulator: {self.emulator}",
             ],
             "Flags": [*(f"{key}: {value}" for key, value in plan.variant.items()), *self.facts],
             "Time": [

@@ -102,7 +102,9 @@ def follow_in_work_folder(plan: Plan, command: Command, lock: int, report: Repor
         "TMPDIR": str(scratch),
         "PADDLE_KEEP_WHEEL": str(report.kept),
     }
-    follow([*emulation.launcher(plan.platform), *command], env, lock, report)
+    emulator = emulation.choose(plan.platform)
+    report.emulator = emulator.description
+    follow([*emulator.launcher, *command], env, lock, report)
 
 
 def execute(plan: Plan, command: Command, lock: int, report: Report) -> None:

@@ -32,6 +32,7 @@ def plans(options: argparse.Namespace, config: Config) -> list[Plan]:
         python=options.python,
         from_wheel=options.from_wheel,
         scalar=options.scalar,
+        sleef=options.sleef,
         ccache=not options.no_ccache,
         tool=options.tool,
         sources=options.sources,

@@ -27,6 +27,9 @@ def refuse_impossible(options: argparse.Namespace, platform: str) -> None:
         "Drop it. PADDLE_KERNELS=0 turns the kernel library off at run time.": (
             options.from_wheel and options.scalar
         ),
+        "--sleef adds SLEEF to a source build. Drop it, or drop --scalar and --from-wheel.": (
+            options.sleef and (options.scalar or options.from_wheel)
+        ),
         "--rehearse is for linux_riscv64, from an x86-64 machine.": (
             options.rehearse and (platform, tools.NATIVE) != ("linux-riscv64", "linux-64")
         ),

@@ -32,11 +32,18 @@ def conda_files() -> Iterator[Path]:
     yield from (Path(variables[name]) for name in ("CONDARC", "MAMBARC") if variables.get(name))
 
 
-def conda_settings() -> list[dict[str, Any]]:
-    """The settings of each source, the strongest first."""
+def settings_by_source() -> dict[str, dict[str, Any]]:
+    """The settings of each variable and file, the strongest first."""
     files = [file for file in conda_files() if os.access(file, os.R_OK) and file.is_file()]
-    alias = os.environ.get("CONDA_CHANNEL_ALIAS") or os.environ.get("MAMBA_CHANNEL_ALIAS")
-    return [{"channel_alias": alias}, *map(read_yaml, reversed(files))]
+    variables = ("CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS")
+    return {
+        **{name: {"channel_alias": os.environ.get(name)} for name in variables},
+        **{str(file): read_yaml(file) for file in reversed(files)},
+    }
+
+
+def conda_settings() -> list[dict[str, Any]]:
+    return list(settings_by_source().values())
 
 
 def from_pixi(name: str) -> Iterator[str]:
@@ -55,28 +62,44 @@ def from_pixi(name: str) -> Iterator[str]:
             yield from (f"{url.rstrip('/')}/{usual.removeprefix(start)}" for url in urls)
 
 
-def candidates(name: str) -> Iterator[str]:
-    """The addresses that the user's settings give a channel, the most specific first."""
+def choices(name: str) -> Iterator[tuple[str, str]]:
+    """Each address that the user gives a channel, with its setting. The most specific is first."""
     if name == "conda-forge" and os.environ.get(VARIABLE):
-        yield os.environ[VARIABLE]
-    settings = conda_settings()
+        yield os.environ[VARIABLE], f"--channel-mirror or {VARIABLE}"
+    settings = settings_by_source()
 
-    def values(key: str, kind: type) -> list[Any]:
+    def values(key: str, kind: type) -> list[tuple[Any, str]]:
         return [
-            found for source in settings if isinstance(found := source.get(key), kind) and found
+            (found, f"{key} in {place}")
+            for place, source in settings.items()
+            if isinstance(found := source.get(key), kind) and found
         ]
 
-    for table in (*values("mirrored_channels", dict), *values("custom_multichannels", dict)):
+    for table, setting in (
+        *values("mirrored_channels", dict),
+        *values("custom_multichannels", dict),
+    ):
         urls = table.get(name, [])
-        yield from [urls] if isinstance(urls, str) else urls
-    for table in values("custom_channels", dict):
+        yield from ((url, setting) for url in ([urls] if isinstance(urls, str) else urls))
+    for table, setting in values("custom_channels", dict):
         if table.get(name):
-            yield f"{table[name].rstrip('/')}/{name}"
-    yield from (f"{alias.rstrip('/')}/{name}" for alias in values("channel_alias", str))
-    yield from from_pixi(name)
+            yield f"{table[name].rstrip('/')}/{name}", setting
+    for alias, setting in values("channel_alias", str):
+        yield f"{alias.rstrip('/')}/{name}", setting
+    yield from ((url, "mirrors in pixi's configuration") for url in from_pixi(name))
     # Many mirrors tell their users to list the mirror's URL as a channel.
-    for channels in values("channels", list):
-        yield from (url for url in map(str, channels) if url.rstrip("/").endswith(f"/{name}"))
+    for channels, setting in values("channels", list):
+        urls = (url for url in map(str, channels) if url.rstrip("/").endswith(f"/{name}"))
+        yield from ((url, setting) for url in urls)
+
+
+def candidates(name: str) -> Iterator[str]:
+    return (url for url, _ in choices(name))
+
+
+def origin(channel: str) -> str | None:
+    """The setting that chose the channel's address, if one did."""
+    return None if "://" in channel else next((setting for _, setting in choices(channel)), None)
 
 
 def address(channel: str) -> str:

@@ -12,6 +12,8 @@ from ..toolbox.yaml_files import read_yaml
 
 STRUCTURAL_KEYS = ("zip_keys", "pin_run_as_build", "target_platform")
 REQUIRED_KEYS = ("c_stdlib_version", "channel_sources", "python")
+# Upstream has no wheel for this Python, so a platform that has others takes it only by name.
+TRIAL_PYTHON = "python3.14"
 RERENDER = "Correct it, or write it again with the rerender command."
 
 
@@ -58,11 +60,10 @@ def available(pattern: str = "*") -> list[Config]:
 
 
 def find(name: str, pattern: str = "*") -> Config:
-    """A platform's short name, such as linux_64 or linux-64, means its newest Python."""
+    """A platform's short name, such as linux_64 or linux-64, means its newest usual Python."""
     name = re.sub(r"^linux-", "linux_", name)
-    names = {
-        key: config for config in available(pattern) for key in (config.name, config.short_name)
-    }
+    usual_last = sorted(available(pattern), key=lambda config: TRIAL_PYTHON not in config.name)
+    names = {key: config for config in usual_last for key in (config.name, config.short_name)}
     if name not in names:
         nearest = difflib.get_close_matches(name, names, cutoff=0)
         raise UsageError(f"no config is named {name}. The nearest are: {', '.join(nearest)}")

@@ -1,8 +1,11 @@
 """Let a cross build run the target's programs: Paddle's generators and the package's tests."""
 
+import re
 import shutil
 import struct
+import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from paddle_recipe import platforms
@@ -14,11 +17,18 @@ from ..toolbox.storage import scratch_folder
 from .plan import Plan
 
 ELF_IDENT = b"\x7fELF\x02\x01\x01".ljust(16, b"\0")
+BINFMT = Path("/proc/sys/fs/binfmt_misc")
 PRIVATE_BINFMT = """
 mount -t binfmt_misc none /proc/sys/fs/binfmt_misc &&
 printf %s "$0" > /proc/sys/fs/binfmt_misc/register &&
 exec "$@"
 """
+
+
+@dataclass(frozen=True)
+class Emulator:
+    launcher: list[str]
+    description: str
 
 
 def platform_of(architecture: str) -> platforms.Platform:
@@ -58,25 +68,63 @@ def private_binfmt(architecture: str, qemu: Path | str) -> list[str]:
     return ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", PRIVATE_BINFMT, rule]
 
 
-def launcher(platform: str) -> list[str]:
-    """The words to put before a command so that it can run the platform's programs."""
-    architecture = platform.removeprefix("linux-")
-    if platform == tools.NATIVE or can_run(architecture, []):
-        return []
-    name = platform_of(architecture).machine
-    obstacle = "a private one needs Linux 6.7 and user namespaces"
+def version_of(qemu: Path | str) -> str:
     try:
-        qemu: Path | str | None = debian.qemu(name)
-    except Failure as error:
-        qemu = shutil.which(f"qemu-{name}-static") or shutil.which(f"qemu-{name}")
-        obstacle = obstacle if qemu else f"qemu cannot be fetched ({error})"
-    if qemu and can_run(architecture, prefix := private_binfmt(architecture, qemu)):
-        return prefix
+        return run([qemu, "--version"]).partition("\n")[0]
+    except (Failure, OSError):
+        # A rule that a container registered names a file that is no longer there.
+        return f"{qemu}, of unknown version"
+
+
+def host_emulator(machine: str) -> Emulator:
+    rules = (rule.read_text() for rule in BINFMT.glob(f"*{machine}*"))
+    programs = re.findall(r"(?m)^interpreter (.+)", "".join(rules))
+    # Debian's rules name a link that takes every argument for the guest's.
+    version = version_of(Path(programs[0]).resolve()) if programs else "an unknown emulator"
+    return Emulator([], f"{version}, by the host's binfmt rule")
+
+
+def private_emulator(architecture: str, qemu: Path | str) -> Emulator:
+    words = private_binfmt(architecture, qemu)
+    return Emulator(words, f"{version_of(qemu)}, by a private binfmt rule")
+
+
+def allows_private_rules(architecture: str) -> bool:
+    try:
+        run([*private_binfmt(architecture, sys.executable), "true"])
+    except (Failure, OSError):
+        return False
+    return True
+
+
+def choose(platform: str) -> Emulator:
+    """Debian's qemu comes first. A host's may crash, or hide the vectors from the tests."""
+    if platform == tools.NATIVE:
+        return Emulator([], "none")
+    architecture = platform.removeprefix("linux-")
+    machine = platform_of(architecture).machine
+    obstacle = "a private one needs Linux 6.7 and user namespaces"
+    preferred, last_resort = [], []
+    if allows_private_rules(architecture):
+        try:
+            preferred = [private_emulator(architecture, debian.qemu(machine))]
+        except Failure as error:
+            obstacle = f"qemu cannot be fetched ({error})"
+        if qemu := shutil.which(f"qemu-{machine}-static") or shutil.which(f"qemu-{machine}"):
+            last_resort = [private_emulator(architecture, qemu)]
+    for emulator in (*preferred, host_emulator(machine), *last_resort):
+        if can_run(architecture, emulator.launcher):
+            return emulator
     install = "dnf install" if shutil.which("dnf") else "apt-get install binfmt-support"
     raise Failure(
-        f"Nothing here runs {name} programs: the host has no binfmt rule, and {obstacle}.\n"
+        f"Nothing here runs {machine} programs: the host has no binfmt rule, and {obstacle}.\n"
         f"An administrator must run: sudo {install} qemu-user-static"
     )
+
+
+def launcher(platform: str) -> list[str]:
+    """The words to put before a command so that it can run the platform's programs."""
+    return choose(platform).launcher
 
 
 def target_environment(subdir: str, glibc: str, channels: Sequence[str]) -> dict[str, str]:

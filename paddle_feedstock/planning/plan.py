@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from paddle_recipe import platforms
+
 from .. import FEEDSTOCK, RECIPE
 from ..fetching import mirrors, tools
 from ..toolbox.messages import Failure, UsageError
@@ -37,6 +39,8 @@ class Plan:
     own_wheel: wheels.Wheel | None = None
     # For a package that is finished, and only tested again.
     tests_only: bool = False
+    # Only riscv64 goes without SLEEF unless asked.
+    sleef: bool = False
 
     @property
     def platform(self) -> str:
@@ -55,7 +59,7 @@ class Plan:
         """The same for every Python, since ccache's keys hold paths below it."""
         # Not linux-64, which conda would cut out of the folder's URL.
         route = "-test" if self.tests_only else "-wheel" * self.from_wheel
-        return self.output / STATE / f"{self.config.short_name}{route}"
+        return self.output / STATE / f"{self.config.short_name}{route}{'-sleef' * self.sleef}"
 
     @property
     def source_folder(self) -> Path:
@@ -86,6 +90,8 @@ class Plan:
             variant["python"] = f"{self.python_version}.* *_{abi}"
         if self.scalar:
             variant["paddle_math"] = "scalar"
+        elif self.sleef and self.platform == platforms.RISCV64.subdir:
+            variant["paddle_math"] = "vector_sleef"
         variant |= self.overrides
         if self.from_wheel:
             variant |= self.table.variant(self.wheel, variant)
@@ -168,7 +174,9 @@ class Plan:
 
         rattler-build solves the real ones. These serve to name every package that is missing.
         """
-        specs: list[str] = self.rendered["requirements"].get(section, [])
+        listed = self.rendered["requirements"].get(section, [])
+        # A pin_compatible has no version until the host environment is solved.
+        specs = [spec for spec in listed if isinstance(spec, str)]
         pins = {name: f"{name} {pin}" for name, pin in self.variant.items()}
         if section == "run":
             pins = {"python": pins["python"]}

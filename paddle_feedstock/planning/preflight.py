@@ -100,8 +100,20 @@ def check_ccache(plan: Plan) -> list[str]:
     return []
 
 
+def check_system_tools(plan: Plan) -> list[str]:
+    if not (plan.compiles_paddle and tools.ON_RISCV64):
+        return []
+    return [
+        f"A build on riscv64 takes {name} from the system, which has none.\n"
+        f"Install it: sudo apt-get install {name}"
+        for name in ("make", "sed")
+        if not shutil.which(name)
+    ]
+
+
 FOR_TESTS = (check_emulation, check_path, check_resources)
-FOR_BUILDS = (sources.collect_for, check_packages, *FOR_TESTS, check_distcc, check_ccache)
+FOR_COMPILES = (check_distcc, check_ccache, check_system_tools)
+FOR_BUILDS = (sources.collect_for, check_packages, *FOR_TESTS, *FOR_COMPILES)
 
 
 def require(plan: Plan, checks: Sequence[Check]) -> None:
@@ -117,7 +129,7 @@ def check(plan: Plan) -> None:
     except tools.NotInstalled as error:
         # Sources and packages are known only from the rendered recipe, but the rest can be told.
         missing_tool = [str(error)]
-        require(plan, [lambda _: missing_tool, *FOR_TESTS, check_distcc, check_ccache])
+        require(plan, [lambda _: missing_tool, *FOR_TESTS, *FOR_COMPILES])
         raise
     say(f"Preflight: {plan.platform}, Python {plan.python_version}, {build_string}")
     if plan.from_wheel:

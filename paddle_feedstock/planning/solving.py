@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from paddle_recipe import audit, platforms
+
 from ..fetching import mirrors, tools
 from ..toolbox.messages import Failure
 from ..toolbox.processes import Command, run
@@ -58,6 +60,35 @@ def unsolved(
     return []
 
 
+def absent_platform(plan: Plan) -> list[str]:
+    """Some mirrors copy a fixed list of platforms. Every platform has a libgcc and a Python."""
+    basics = ["libgcc", "python"]
+    if len(tools.missing(basics, plan.channels, plan.platform)) < len(basics):
+        return []
+    names = (plan.config.read() | dict(plan.overrides))["channel_sources"].split(",")
+    places = [
+        f"{address} (chosen by {setting})" if (setting := mirrors.origin(name)) else address
+        for name, address in zip(names, plan.channels, strict=True)
+    ]
+    return [
+        f"There are no {plan.platform} packages at {', '.join(places)}.\n"
+        "A mirror or proxy may leave that platform out. Name one that has it: --channel-mirror URL"
+    ]
+
+
+def absent_python(plan: Plan) -> list[str]:
+    oldest = plan.config.python
+    is_older = audit.version_key(plan.python_version) < audit.version_key(oldest)
+    has_other_channels = plan.config.read()["channel_sources"] != "conda-forge"
+    if plan.platform != platforms.RISCV64.subdir or not is_older or has_other_channels:
+        return []
+    cure = "Install this wheel with pip instead." if plan.own_wheel else "Drop --python."
+    return [
+        f"conda-forge has no Python {plan.python_version} for {plan.platform}: "
+        f"its packages there start at {oldest}.\n{cure}"
+    ]
+
+
 def problems(plan: Plan) -> list[str]:
     for channel in plan.channels:
         mirrors.require_answer(channel)
@@ -65,17 +96,20 @@ def problems(plan: Plan) -> list[str]:
         package = finalized(plan)
     except Failure as error:
         # rattler-build stops at its first fault, so each environment is tried again by itself.
-        return [
+        found = [
             *unsolved(plan, "build", plan.requirements("build")),
             *unsolved(plan, "host", plan.requirements("host")),
             *unsolved(plan, "test", [*plan.requirements("run"), *needed_by_tests(plan)]),
-        ] or [f"The environments do not solve: {error}\n{CURE}"]
+        ]
+        if found:
+            return [*absent_platform(plan), *found]
+        return [f"The environments do not solve: {error}\n{CURE}"]
     specs = [*package["depends"], *needed_by_tests(plan)]
     return unsolved(plan, "test", specs, package["constraints"])
 
 
 def check_packages(plan: Plan) -> list[str]:
     try:
-        return problems(plan)
+        return absent_python(plan) or problems(plan)
     except Failure as error:
         return [str(error)]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from ..planning.plan import Plan
 from ..toolbox.messages import Failure, say
 from . import execution, headers, kernels, recipe_run, toolchain
 from .recipe_run import StandInBuild
@@ -11,16 +12,21 @@ from .toolchain import Toolchain
 
 Check = Callable[[StandInBuild, Toolchain], str]
 
-# For each config, what is checked on the tree that its recipe run leaves.
+# For each config and its options, what is checked on the tree that its recipe run leaves.
 CHECKS: dict[str, dict[str, Check]] = {
     "linux_riscv64": {
         "the stand-in, installed": recipe_run.use_package,
+        "SLEEF": recipe_run.check_sleef,
         "every CPU header": headers.check_all,
         "base headers alone": headers.check_alone,
         "patched templates run": execution.check_portability,
         "BLAS and LAPACK": execution.check_linear_algebra,
         "vector code kept apart": kernels.check_isolation,
         "vector kernels": kernels.check_accuracy,
+    },
+    "linux_riscv64 --sleef": {
+        "the stand-in, installed": recipe_run.use_package,
+        "SLEEF": recipe_run.check_sleef,
     },
     "linux_aarch64": {"the stand-in, installed": recipe_run.use_package},
     "linux_64": {
@@ -38,20 +44,29 @@ NOT_COVERED = {
 }
 
 
+def plan_for(config: str, output: Path, tools: Toolchain) -> Plan:
+    """`config` is a key of CHECKS."""
+    name, *options = config.split()
+    return recipe_run.make_plan(name, output, tools, sleef="--sleef" in options)
+
+
 def rehearse_config(config: str, output: Path, tools: Toolchain) -> list[tuple[str, str, str]]:
     """Return a verdict, a subject and a detail for each check."""
-    plan = recipe_run.make_plan(config, output, tools)
-    subject = f"{plan.platform}: recipe, gate and audit"
+    plan = plan_for(config, output, tools)
+    label = config.replace("_", "-")
+    # Under qemu the early test is slow, so only the default riscv64 build has it.
+    early = config == "linux_riscv64"
+    subject = f"{label}: {'early test, ' * early}recipe, gate and audit"
     say(f"==> {subject}")
     with ExitStack() as stack:
         try:
-            built = stack.enter_context(recipe_run.run_recipe(plan, tools))
+            built = stack.enter_context(recipe_run.run_recipe(plan, tools, early))
         except Failure as error:
-            skipped = [(f"{plan.platform}: {name}", "needs the above") for name in CHECKS[config]]
+            skipped = [(f"{label}: {name}", "needs the above") for name in CHECKS[config]]
             return [("failed", subject, str(error)), *(("not covered", *row) for row in skipped)]
         rows = [("passed", subject, "on the stand-in tree")]
         for name, check in CHECKS[config].items():
-            subject = f"{plan.platform}: {name}"
+            subject = f"{label}: {name}"
             say(f"==> {subject}")
             try:
                 rows.append(("passed", subject, check(built, tools)))
@@ -67,6 +82,6 @@ def rehearse(output: Path) -> None:
     failures = [f"{subject}: {detail}" for verdict, subject, detail in rows if verdict == "failed"]
     say("\n".join(["", *failures, "", "A rehearsal, not a build of Paddle:"]))
     for verdict, subject, detail in rows:
-        say(f"  {verdict:12} {subject:42} {'see above' if verdict == 'failed' else detail}")
+        say(f"  {verdict:12} {subject:50} {'see above' if verdict == 'failed' else detail}")
     if failures:
         raise Failure("the rehearsal failed. Mend what it names before a real build.")

@@ -5,6 +5,7 @@ Python and numpy are conda-forge's own, and only a few libraries stand in.
 """
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -26,8 +27,14 @@ CROSSENV = "crossenv==1.6.2"
 # Whatever links the stand-in BLAS depends on this package, which no real channel has.
 MARKER = "rehearsal-not-paddle"
 # On riscv64 these are conda-forge's x86-64 packages, without their compiled modules.
-PYTHON_PACKAGES = ("markupsafe", "pillow", "protobuf", "pyyaml")
+PYTHON_PACKAGES = ("protobuf",)
 AARCH64_LIBRARIES = ("libblas3", "libblas-dev", "liblapack3", "libsleef3", "libsleef-dev")
+
+
+def version_in_name(library: Path) -> str:
+    """Debian sid moves on, and the recipe's pins must meet the version that is really there."""
+    (version,) = re.findall(r"\d+\.\d+\.\d+", library.resolve().name)
+    return str(version)
 
 
 def add_compilers(builder: Builder, toolchain: Toolchain) -> None:
@@ -79,8 +86,10 @@ def add_cross_python(builder: Builder, version: str) -> None:
 def add_python(builder: Builder, toolchain: Toolchain) -> None:
     usr = toolchain.sysroot / "usr"
     site = f"lib/{PYTHON}/site-packages"
+    header = (usr / "include" / PYTHON / "patchlevel.h").read_text()
+    (release,) = re.findall(r'PY_VERSION +"(\d+\.\d+\.\d+)', header)
     with builder.package(
-        "python", "3.14.0", "0_cp314", exports={"weak": ["python_abi 3.14.* *_cp314"]}
+        "python", release, "0_cp314", exports={"weak": ["python_abi 3.14.* *_cp314"]}
     ) as root:
         put(root, f"bin/{PYTHON}", usr / "bin" / PYTHON, "python")
         put(root, f"lib/{PYTHON}", usr / "lib" / PYTHON)
@@ -97,6 +106,10 @@ def add_python(builder: Builder, toolchain: Toolchain) -> None:
         put(root, f"{site}/{metadata.name}", metadata)
         for module in (root / site).glob("numpy/*/*.so"):
             patchelf("--set-rpath", "$ORIGIN/../../../..", module)
+    (metadata,) = usr.glob("lib/python3/dist-packages/pillow-*-info")
+    with builder.package("pillow", metadata.stem.split("-")[1], depends=["python"]) as root:
+        put(root, f"{site}/PIL", metadata.with_name("PIL"))
+        put(root, f"{site}/{metadata.name}", metadata)
 
 
 def add_python_packages(builder: Builder) -> None:
@@ -128,7 +141,8 @@ def add_libraries(builder: Builder, usr: Path, triplet: str) -> None:
         with builder.package(f"lib{name}", "3.11.0", "0_openblas", depends=["libopenblas"]) as root:
             (root / "lib").mkdir()
             (root / "lib" / soname).symlink_to("libopenblas.so.0")
-    with builder.package("sleef", "3.9.0", exports={"weak": ["sleef >=3.9"]}) as root:
+    sleef = version_in_name(lib / "libsleef.so.3")
+    with builder.package("sleef", sleef, exports={"weak": [f"sleef >={sleef}"]}) as root:
         put(root, "lib/libsleef.so.3", lib / "libsleef.so.3", "libsleef.so")
         put(root, "include/sleef.h", include / "sleef.h")
     with builder.package(MARKER, "1"):
@@ -141,8 +155,9 @@ def add_riscv64(builder: Builder, toolchain: Toolchain) -> None:
     add_python(builder, toolchain)
     add_python_packages(builder)
     add_libraries(builder, toolchain.sysroot / "usr", TRIPLET)
+    openblas = "openblas-pthread/libopenblas.so.0"
     for name, version, *libraries in (
-        ("libopenblas", "0.3.34", "openblas-pthread/libopenblas.so.0"),
+        ("libopenblas", version_in_name(toolchain.libraries / openblas), openblas),
         ("libgcc", "15.0", "libgcc_s.so.1", "libgomp.so.1"),
         ("libgfortran5", "15.0", "libgfortran.so.5"),
         ("libstdcxx", "15.0", "libstdc++.so.6"),
@@ -163,10 +178,11 @@ def add_aarch64(builder: Builder, toolchain: Toolchain) -> None:
         lambda to: debian.unpack(to, "trixie", "arm64", AARCH64_LIBRARIES, alone=True),
     )
     add_libraries(builder, root / "usr", "aarch64-linux-gnu")
-    # setup.py only looks for its name in the output of `pip freeze`.
+    # setup.py only looks for its name in the output of `pip freeze`, and the early test imports it.
     with builder.package("safetensors", "0.6.2", depends=["python"]) as root:
         metadata = root / "lib/python3.13/site-packages/safetensors-0.6.2.dist-info/METADATA"
         metadata.parent.mkdir(parents=True)
+        metadata.parent.with_name("safetensors.py").touch()
         metadata.write_text("Metadata-Version: 2.1\nName: safetensors\nVersion: 0.6.2\n")
 
 

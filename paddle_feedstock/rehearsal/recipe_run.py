@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from paddle_recipe import cmake_api, platforms
+from paddle_recipe import cmake_api, elf, platforms
 
 from .. import FEEDSTOCK
-from ..building import channel, runner, workspace
+from ..building import channel, early_test, runner, workspace
 from ..building.report import Report
 from ..fetching import tools
 from ..planning import configs, emulation, preflight
@@ -62,10 +62,13 @@ class StandInBuild:
         return run([self.compiler, *arguments], cwd=self.source)
 
 
-def make_plan(config: str, output: Path, toolchain: Toolchain, scalar: bool = False) -> Plan:
+def make_plan(
+    config: str, output: Path, toolchain: Toolchain, scalar: bool = False, sleef: bool = False
+) -> Plan:
     found = configs.find(config)
     # The mark leads the build string, so that nobody takes the package for Paddle.
-    overrides = {"paddle_math": f"{channel.REHEARSAL_MARK}_{'scalar' if scalar else 'vector'}"}
+    math = Plan(found, output, scalar=scalar, sleef=sleef).variant["paddle_math"]
+    overrides = {"paddle_math": f"{channel.REHEARSAL_MARK}_{math}"}
     if config != "linux_64":
         stand_ins = packages.stand_in_channel(toolchain, found.platform)
         overrides["channel_sources"] = f"{stand_ins},conda-forge"
@@ -75,6 +78,7 @@ def make_plan(config: str, output: Path, toolchain: Toolchain, scalar: bool = Fa
     return Plan(
         found,
         output / STATE / channel.REHEARSAL_MARK,
+        sleef=sleef,
         sources=str(tarballs),
         overrides=overrides,
         recipe_folder=tree.recipe_for(tarballs),
@@ -82,7 +86,7 @@ def make_plan(config: str, output: Path, toolchain: Toolchain, scalar: bool = Fa
 
 
 @contextmanager
-def run_recipe(plan: Plan, toolchain: Toolchain) -> Iterator[StandInBuild]:
+def run_recipe(plan: Plan, toolchain: Toolchain, early: bool = False) -> Iterator[StandInBuild]:
     """No other run touches the work folder until the block ends."""
     if problems := preflight.check_path(plan) + preflight.check_emulation(plan):
         raise Failure("\n".join(problems))
@@ -91,6 +95,8 @@ def run_recipe(plan: Plan, toolchain: Toolchain) -> Iterator[StandInBuild]:
         # The package's tests need Paddle, so use_package takes their place.
         options = ("--test=skip", "--keep-build")
         try:
+            if early:
+                early_test.run(plan, lock, report)
             runner.make_package(plan, lock, report, *options)
         except Failure as error:
             raise Failure(f"{error}\nLog: {report.log}") from None
@@ -118,3 +124,17 @@ def use_package(built: StandInBuild, toolchain: Toolchain) -> str:
     ]
     env = {**emulation.environment(built.plan), "OPENBLAS_CORETYPE": "", "PYTHONPATH": ""}
     return run(command, env=env).strip()
+
+
+def check_sleef(built: StandInBuild, toolchain: Toolchain) -> str:
+    """The macro, the link and the package's requirement come together or not at all."""
+    (package,) = built.plan.work.glob("linux-*/*.conda")
+    library = built.source / "build/paddle/libphi_core.so"
+    signs = {
+        "the macro": "-DPADDLE_WITH_SLEEF" in built.flags,
+        "the link": "libsleef.so.3" in elf.read(library, symbols=False).needed,
+        "the requirement": any("sleef" in spec for spec in channel.identity(package).depends),
+    }
+    if wrong := [sign for sign, present in signs.items() if present != built.plan.sleef]:
+        raise Failure(f"{', '.join(wrong)}: {'absent' if built.plan.sleef else 'not asked for'}")
+    return "compiled in, linked and required" if built.plan.sleef else "not used, and not required"

@@ -16,8 +16,9 @@ TRIPLET = "riscv64-linux-gnu"
 # Its Eigen 5 is too new for Paddle, so the headers come from trixie.
 COMPILER = ["g++-15-riscv64-linux-gnu"]
 TARGET = [
-    *("python3.14", "libpython3.14-dev", "python3-numpy", "libopenblas0-pthread", "liblapack3"),
-    *("libblas3", "libblas-dev", "libsleef-dev", "libgoogle-glog-dev", "libgomp1", "libatomic1"),
+    *("python3.14", "libpython3.14-dev", "python3-numpy", "python3-pil"),
+    *("libopenblas0-pthread", "liblapack3", "libblas3", "libblas-dev", "libsleef-dev"),
+    *("libgoogle-glog-dev", "libgomp1", "libatomic1"),
 ]
 HEADERS = [
     *("libeigen3-dev", "libgoogle-glog-dev", "libgflags-dev", "libprotobuf-dev", "libdlpack-dev"),

@@ -68,6 +68,8 @@ def assemble(tree: Path, plan: Plan, toolchain: Toolchain) -> Path:
     }.items():
         shutil.copytree(toolchain.headers / headers, tree / "third_party" / folder)
     for pattern in plan.rendered["about"]["license_file"]:
+        if pattern.startswith("added-licenses/"):
+            continue
         licence = tree / pattern.replace("*", "")
         licence.parent.mkdir(parents=True, exist_ok=True)
         licence.write_text("A stand-in for a licence text.\n")

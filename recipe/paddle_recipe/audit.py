@@ -11,7 +11,7 @@ from pathlib import Path
 from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
 
-from . import elf, platforms
+from . import elf, interpreter, platforms
 
 BUNDLED_RUNTIME = re.compile(r"lib(lapack|c?blas|openblas|gfortran|quadmath|iomp5|g?omp)[-.]")
 # Intel's licence allows no change to this file. What it needs is loaded before it.
@@ -34,6 +34,10 @@ ENVIRONMENT_LIBRARIES = {
 }
 # Paddle leaves libdl to the interpreter, as it does Python's own API.
 FROM_INTERPRETER = r"_?Py|dl(open|close|sym|error|addr)$"
+# GCC 8's static copy has the same names as today's libstdc++, and another layout of a path.
+CXX_FILESYSTEM = re.compile(r"_ZNK?St10filesystem")
+# Only a static libstdc++ defines these.
+CXX_RUNTIME = re.compile(r"__cxa_throw$|_ZNK?St(6locale|8ios_base)")
 ORIGIN = re.compile(r"^\$(ORIGIN|\{ORIGIN\})")
 BUILD_PATH_MARKS = (b"/bld/rattler-build_", b"/conda-bld/")
 # pyelftools reports a bad offset or count with whatever it causes.
@@ -53,6 +57,8 @@ class Package:
     is_conda: bool = True
     # The install step cannot know these, so the driver audits the finished package again.
     depends: frozenset[str] | None = None
+    # Only the install step has the Python that the package was built for.
+    python_symbols: frozenset[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -114,11 +120,36 @@ def check_libraries(
             yield f"no rpath reaches {library}"
 
 
+def first_few(names: list[str]) -> str:
+    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+    return f"{', '.join(sorted(names)[:5])}{more}"
+
+
 def check_symbols(binary: elf.Elf, provided: set[str], external: re.Pattern[str]) -> Iterator[str]:
-    missing = sorted(s for s in binary.undefined_unversioned - provided if not external.match(s))
-    if missing:
-        more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
-        yield f"nothing provides {', '.join(missing[:5])}{more}"
+    if missing := [s for s in binary.undefined_unversioned - provided if not external.match(s)]:
+        yield f"nothing provides {first_few(missing)}"
+
+
+def check_python_symbols(binary: elf.Elf, provided: set[str], package: Package) -> Iterator[str]:
+    if package.python_symbols is not None:
+        absent = binary.undefined_unversioned - provided - package.python_symbols
+        if missing := list(filter(interpreter.SYMBOL.fullmatch, absent)):
+            yield f"the environment's Python does not export {first_few(missing)}"
+
+
+def check_cxx_runtime(name: str, binary: elf.Elf, package: Package) -> Iterator[Finding]:
+    """If libstdc++ is loaded globally first, it takes over a part of the file's own copy."""
+    if posixpath.basename(name).startswith("libstdc++"):
+        return
+    if count := sum(1 for symbol in binary.interposable if CXX_FILESYSTEM.match(symbol)):
+        yield Finding(
+            name,
+            f"exports its own std::filesystem ({count} symbols), "
+            "which can crash when libstdc++ is loaded first",
+            fatal=not package.is_conda,
+        )
+    if any(map(CXX_RUNTIME.match, binary.interposable)):
+        yield Finding(name, "exports its own copy of the C++ runtime", fatal=False)
 
 
 def holds_build_path(path: Path) -> bool:
@@ -149,8 +180,10 @@ def audit(package: Package) -> Iterator[Finding]:
             *check_glibc(binary, package),
             *check_libraries(name, binary, package, shipped),
             *check_symbols(binary, provided, external),
+            *check_python_symbols(binary, provided, package),
         ):
             yield Finding(name, message)
+        yield from check_cxx_runtime(name, binary, package)
         if holds_build_path(package.root / name):
             yield Finding(name, "holds a build path", fatal=False)
 

@@ -27,10 +27,17 @@ class Project:
     cache: dict[str, str]
     targets: dict[str, Target]
 
+    def target(self, name: str) -> Target:
+        if name not in self.targets:
+            raise LookupError(f"CMake's reply has no target {name}")
+        return self.targets[name]
+
     @property
     def core(self) -> Compilation:
         """How most of Paddle's kernels are compiled."""
-        candidates = [c for c in self.targets["phi_core"].compilations if c.language == "CXX"]
+        candidates = [c for c in self.target("phi_core").compilations if c.language == "CXX"]
+        if not candidates:
+            raise LookupError("CMake's reply has no C++ command for phi_core")
         return max(candidates, key=lambda compilation: len(compilation.sources))
 
 
@@ -63,7 +70,9 @@ def read(build: Path) -> Project:
     def load(entry: dict[str, Any]) -> Any:
         return json.loads((replies / entry["jsonFile"]).read_bytes())
 
-    index = json.loads(max(replies.glob("index-*.json")).read_bytes())["reply"]
+    if not (indexes := list(replies.glob("index-*.json"))):
+        raise LookupError(f"CMake left no reply in {replies}")
+    index = json.loads(max(indexes).read_bytes())["reply"]
     targets = load(index["codemodel-v2"])["configurations"][0]["targets"]
     return Project(
         {entry["name"]: entry["value"] for entry in load(index["cache-v2"])["entries"]},

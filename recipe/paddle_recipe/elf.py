@@ -1,7 +1,7 @@
 """What the gate and the audit need to know about an ELF file."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,6 +10,7 @@ from elftools.elf.elffile import ELFFile
 MAGIC = b"\x7fELF"
 RISCV_FLOAT_ABIS = {0: "lp64", 2: "lp64f", 4: "lp64d", 6: "lp64q"}
 STB_GLOBAL = 1
+STV_DEFAULT = 0
 PF_X = 1
 
 
@@ -24,6 +25,8 @@ class Elf:
     defined: set[str]
     # An undefined symbol with a version was found in a needed library at link time.
     undefined_unversioned: set[str]
+    # Strong definitions whose uses, even this file's own, go to a library that loaded earlier.
+    interposable: set[str] = field(default_factory=set)
 
 
 def is_elf(path: Path) -> bool:
@@ -63,6 +66,7 @@ def parse(stream: IO[bytes], symbols: bool = True) -> Elf:
         versions_needed={version.name for _, versions in needs for version in versions},
         defined=defined,
         undefined_unversioned=undefined,
+        interposable=interposable_symbols(sections if symbols else {}),
     )
 
 
@@ -83,3 +87,15 @@ def dynamic_symbols(sections: dict[str, Any]) -> tuple[set[str], set[str]]:
         elif info >> 4 == STB_GLOBAL and version < 2:
             undefined.add(name)
     return defined, undefined
+
+
+def interposable_symbols(sections: dict[str, Any]) -> set[str]:
+    table = sections.get("SHT_DYNSYM")
+    if table is None or table.elffile.elfclass != 64:
+        return set()
+    names = table.stringtable.data()
+    return {
+        names[offset : names.index(0, offset)].decode(errors="replace")
+        for offset, info, other, section in struct.iter_unpack("<IBBH16x", table.data())
+        if section and info >> 4 == STB_GLOBAL and other & 3 == STV_DEFAULT
+    }

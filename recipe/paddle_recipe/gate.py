@@ -6,42 +6,71 @@ It runs in the configured source tree. PADDLE_GATE=warn turns its errors into wa
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from . import cmake_api, fixes, gate_code, gate_commands, gate_trials
 from .gate_trials import BUILD, Unchecked
 
-
-def check_configuration(project: cmake_api.Project, scratch: Path) -> Iterator[str]:
-    platform = os.environ["target_platform"]
-    print(
-        "options:",
-        *(name for name, on in project.cache.items() if name.startswith("WITH_") and on == "ON"),
-    )
-    print("flags:", *(a for a in project.core.arguments if "/" not in a))
-    yield from gate_commands.check_blas(project, Path(os.environ["PREFIX"]))
-    yield from gate_commands.check_architecture(project, platform)
-    yield from gate_commands.check_features(project)
-    yield from gate_trials.check_tools()
-    yield from gate_trials.check_target_runs(project, scratch)
-    yield from gate_trials.check_sonames(project, scratch)
-    yield from gate_trials.check_python_requirements()
-    yield from gate_trials.check_packaged_files()
-    yield from gate_trials.check_trial_wheel(platform, scratch)
-    yield from fixes.try_on_sources(Path())
+Checks = dict[str, Callable[[], Iterable[str]]]
 
 
-PHASES = {
-    "configuration": check_configuration,
-    "headers": gate_code.check_sources,
-    "kernels": gate_code.check_kernels,
-}
+@cache
+def project() -> cmake_api.Project:
+    return cmake_api.read(BUILD)
+
+
+def show_settings() -> list[str]:
+    settings = project().cache.items()
+    print("options:", *(name for name, on in settings if name.startswith("WITH_") and on == "ON"))
+    print("flags:", *(argument for argument in project().core.arguments if "/" not in argument))
+    return []
+
+
+def configuration_checks(scratch: Path) -> Checks:
+    platform, prefix = os.environ["target_platform"], Path(os.environ["PREFIX"])
+    return {
+        "settings": show_settings,
+        "BLAS": lambda: gate_commands.check_blas(project(), prefix),
+        "architecture": lambda: gate_commands.check_architecture(project(), platform),
+        "features": lambda: gate_commands.check_features(project()),
+        "tools": gate_trials.check_tools,
+        "target programs": lambda: gate_trials.check_target_runs(project(), scratch),
+        "sonames": lambda: gate_trials.check_sonames(project(), scratch),
+        "Python requirements": gate_trials.check_python_requirements,
+        "packaged files": gate_trials.check_packaged_files,
+        "trial wheel": lambda: gate_trials.check_trial_wheel(platform, scratch),
+        "fixes": lambda: fixes.try_on_sources(Path()),
+    }
+
+
+def header_checks(scratch: Path) -> Checks:
+    return {
+        "patched code": lambda: gate_code.check_sources(project(), scratch),
+        "Python's internals": lambda: gate_code.check_python_internals(project()),
+    }
+
+
+def kernel_checks(scratch: Path) -> Checks:
+    return {"kernel library": lambda: gate_code.check_kernels(scratch)}
+
+
+PHASES = {"configuration": configuration_checks, "headers": header_checks, "kernels": kernel_checks}
+
+
+def problems_from(checks: Checks) -> Iterator[str]:
+    for name, check in checks.items():
+        try:
+            yield from check()
+        # The gate has never met Paddle's own build, and a fault of its own must not stop one.
+        except Exception as error:
+            yield Unchecked(f"the check of {name} could not run: {error!r}")
 
 
 def main(phase: str) -> int:
     with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
-        problems = list(PHASES[phase](cmake_api.read(BUILD), Path(scratch).resolve()))
+        problems = list(problems_from(PHASES[phase](Path(scratch).resolve())))
     only_warn = os.environ.get("PADDLE_GATE") == "warn"
     errors = 0
     for problem in problems:

@@ -26,7 +26,9 @@ def defines(project: Project, macro: str) -> bool:
 
 def linked(project: Project, library: str) -> list[str]:
     pattern = re.compile(rf"-l{library}|(.*/)?lib{library}\.(a|so[.\d]*)")
-    return [a for a in project.targets["phi_core"].link_arguments if pattern.fullmatch(a)]
+    if not (arguments := project.target("phi_core").link_arguments):
+        raise LookupError("CMake's reply has no link command for phi_core")
+    return list(filter(pattern.fullmatch, arguments))
 
 
 def check_blas(project: Project, prefix: Path) -> Iterator[str]:
@@ -53,6 +55,8 @@ def commands(project: Project) -> Iterator[tuple[str, list[str]]]:
 
 def check_architecture(project: Project, platform: str) -> Iterator[str]:
     """Name each fault once, with the first command that has it."""
+    if not any(target.compilations for target in project.targets.values()):
+        raise LookupError("CMake's reply has no compile command")
     first_seen: dict[str, str] = {}
     for subject, arguments in commands(project):
         if platform != "linux-64":

@@ -62,7 +62,8 @@ def check_target_runs(project: cmake_api.Project, scratch: Path) -> Iterator[str
 def check_sonames(project: cmake_api.Project, scratch: Path) -> Iterator[str]:
     """Find out which sonames the environment's libraries have, and judge them as the audit will."""
     folder = Path(os.environ["PREFIX"]) / "lib"
-    targets = [project.targets[name] for name in SHIPPED_TARGETS if name in project.targets]
+    others = [project.targets[name] for name in SHIPPED_TARGETS if name in project.targets]
+    targets = [project.target("phi_core"), *others]
     paths = {
         folder / f"lib{word[2:]}.so" if word.startswith("-l") else Path(word)
         for target in targets
@@ -100,7 +101,8 @@ def check_python_requirements() -> Iterator[str]:
 def check_packaged_files() -> Iterator[str]:
     recipe = yaml.safe_load((RECIPE / "recipe.yaml").read_bytes())
     for pattern in recipe["about"]["license_file"]:
-        if not any(Path().glob(pattern)):
+        # The install step writes the added ones.
+        if not (pattern.startswith("added-licenses/") or any(Path().glob(pattern))):
             yield f"licence file {pattern} is missing. Correct license_file in the recipe."
     settings = BUILD / "python/env_dict.py"
     if not settings.exists():

@@ -20,7 +20,7 @@ from installer import install
 from installer.destinations import SchemeDictionaryDestination
 from installer.sources import WheelFile
 
-from . import RECIPE, audit, elf, fixes, grafts, kernels, patching, platforms
+from . import RECIPE, audit, elf, fixes, grafts, interpreter, kernels, patching, platforms
 
 RUNTIME = RECIPE / "runtime"
 ADDED_LICENSES = Path("added-licenses")
@@ -132,7 +132,10 @@ def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
 
     print("==> audit", flush=True)
     names = [str(path.relative_to(prefix)) for path in files]
-    package = audit.Package(prefix, names, platform.subdir, os.environ["c_stdlib_version"])
+    glibc, python = os.environ["c_stdlib_version"], interpreter.exported_symbols(prefix, platform)
+    if python is None:
+        print("audit: warning: no interpreter was found, so Python's symbols are unchecked")
+    package = audit.Package(prefix, names, platform.subdir, glibc, python_symbols=python)
     return audit.report(audit.audit(package))
 
 

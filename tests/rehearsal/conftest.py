@@ -5,7 +5,7 @@ import pytest
 from attempt import Attempt
 from stand_in_feedstock import StandInFeedstock
 
-from paddle_feedstock.rehearsal import CHECKS, recipe_run
+from paddle_feedstock.rehearsal import CHECKS, plan_for, recipe_run
 from paddle_feedstock.rehearsal import toolchain as toolchains
 from support import build_locally, copy_feedstock, output_of
 
@@ -30,8 +30,7 @@ def built(request, toolchain):
     """The trees that a rehearsal leaves. TEST_REHEARSAL names an earlier one's output."""
     output = Path(os.environ.get("TEST_REHEARSAL") or request.getfixturevalue("rehearsal")[0])
     return {
-        config: recipe_run.StandInBuild(recipe_run.make_plan(config, output, toolchain))
-        for config in CHECKS
+        config: recipe_run.StandInBuild(plan_for(config, output, toolchain)) for config in CHECKS
     }
 
 

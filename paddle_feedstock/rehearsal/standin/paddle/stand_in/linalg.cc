@@ -8,6 +8,13 @@
 #include "paddle/phi/backends/cpu/cpu_info.h"
 #include "paddle/phi/backends/dynload/lapack.h"
 
+#ifdef PADDLE_WITH_SLEEF
+extern "C" double Sleef_powd1_u10(double, double);
+static double Reciprocal(double x) { return Sleef_powd1_u10(x, -1); }
+#else
+static double Reciprocal(double x) { return 1 / x; }
+#endif
+
 namespace phi::dynload {
 std::once_flag lapack_dso_flag;
 void* lapack_dso_handle;
@@ -21,7 +28,7 @@ void StandInQr(int m, int n, double* q, double* r) {
     cblas_dgemv(CblasRowMajor, CblasTrans, m, j, 1, q, n, q + j, n, 0, r + j, n);
     cblas_dgemv(CblasRowMajor, CblasNoTrans, m, j, -1, q, n, r + j, n, 1, q + j, n);
     r[j * n + j] = cblas_dnrm2(m, q + j, n);
-    cblas_dscal(m, 1 / r[j * n + j], q + j, n);
+    cblas_dscal(m, Reciprocal(r[j * n + j]), q + j, n);
   }
 }
 
