@@ -7,15 +7,16 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NoReturn
-from urllib.parse import urlsplit
 
 from . import FEEDSTOCK, IS_CHECKOUT
 from .commands.usage import refuse_impossible
 from .fetching import credentials, mirrors, tools
 from .planning import configs
-from .toolbox.messages import Failure, UsageError, explain, redacted, say
+from .toolbox import home, urls
+from .toolbox.messages import Failure, UsageError, explain, is_expected, say
 
 CHECKOUT_COMMANDS = ("test", "rerender", "bump", "bench")
 
@@ -26,21 +27,19 @@ def python_version(text: str) -> str:
     return text
 
 
-def web_address(text: str) -> str:
+def web_address(text: str, query: bool = False) -> str:
     try:
-        parts = urlsplit(text)
-        # Reading the port is what checks it.
-        is_valid = parts.scheme in ("http", "https") and parts.port != 0
-        is_valid &= bool(re.fullmatch(r"[\w-]+(\.[\w-]+)*\.?|[\da-f:]+", parts.hostname or ""))
-    except ValueError:
-        is_valid = False
-    if not is_valid:
-        raise argparse.ArgumentTypeError(f"{redacted(text)} is not an http:// or https:// URL")
-    return text
+        return urls.normalized(text, query=query)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"its value {error}") from None
 
 
-def folder_or_web_address(text: str) -> str:
-    return web_address(text) if "://" in text else text
+def folder_or_web_address(text: str, query: bool = False) -> str:
+    return web_address(text, query) if "://" in text else str(absolute(text))
+
+
+def file_or_web_address(text: str) -> str:
+    return folder_or_web_address(text, query=True)
 
 
 def channel_address(text: str) -> str:
@@ -60,15 +59,36 @@ def release(text: str) -> str:
 
 
 def absolute(text: str) -> Path:
-    return Path(text).expanduser().resolve()
+    if "://" in text:
+        raise argparse.ArgumentTypeError("this takes a path on this machine, not a URL")
+    try:
+        return Path(text).expanduser().resolve()
+    except RuntimeError as error:
+        raise argparse.ArgumentTypeError(f"{text} cannot be found: {error}") from None
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="paddle-feedstock", description="PaddlePaddle's feedstock"
-    )
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse repeats the words that it cannot place, and a password may hold a space."""
+        super().error(urls.redacted(re.sub(r"://.*@", "://", message)))
+
+
+def refuse_empty_values(parser: Parser, words: Sequence[str]) -> None:
+    """An unset shell variable gives one, and it must not pass for an option that was left out."""
+    for before, word in pairwise(["", *takewhile("--".__ne__, words)]):
+        option, equals, value = word.partition("=")
+        if not word.strip():
+            option = before if before.startswith("--") and "=" not in before else ""
+        elif not (option.startswith("--") and equals and not value.strip()):
+            continue
+        subject = f"the value after {option}" if option else "an argument"
+        parser.error(f"{subject} is empty. If a variable should have filled it, set that.")
+
+
+def make_parser() -> Parser:
+    parser = Parser(prog="paddle-feedstock", description="PaddlePaddle's feedstock")
     commands = parser.add_subparsers(dest="command", required=True)
-    output = argparse.ArgumentParser(add_help=False)
+    output = Parser(add_help=False)
     default_output = (FEEDSTOCK if IS_CHECKOUT else Path()) / "build_artifacts"
     output.add_argument(
         "--output-dir",
@@ -77,13 +97,13 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="the channel, logs and build state (default: build_artifacts/)",
     )
-    mirror = argparse.ArgumentParser(add_help=False)
+    mirror = Parser(add_help=False)
     mirror.add_argument("--mirror", type=web_address, metavar="URL", help="get URL/HOST/PATH")
 
     option = commands.add_parser("build", parents=[output], help="build a config").add_argument
     option("config", nargs="?", help="such as linux_riscv64; without one, list them")
     option("--from-wheel", action="store_true", help="repack the official wheel")
-    option("--wheel", type=folder_or_web_address, metavar="FILE|URL", help="package this wheel")
+    option("--wheel", type=file_or_web_address, metavar="FILE|URL", help="package this wheel")
     option("--sha256", type=checksum, metavar="HASH", help="the wheel's hash, which a URL needs")
     option("--python", type=python_version, metavar="3.N|all", help="not the config's Python")
     option("--scalar", action="store_true", help="build without SLEEF and the kernel library")
@@ -108,7 +128,7 @@ def make_parser() -> argparse.ArgumentParser:
     option("pytest", nargs="*", help="after --, arguments for pytest; the linters are then skipped")
     commands.add_parser("rerender", help="write .ci_support/ with conda-smithy")
     option = commands.add_parser("audit", help="check a .conda or a wheel").add_argument
-    option("package", type=Path)
+    option("package", type=absolute)
     option = commands.add_parser("verify", help="run upstream's examples on a build").add_argument
     option("target", type=absolute, metavar="PREFIX|PKG", help="an environment, or a .conda")
     option("--filter", default="*", metavar="GLOB", help="only these examples, such as '*linalg*'")
@@ -182,7 +202,9 @@ def other_command(options: argparse.Namespace) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    options = make_parser().parse_args(arguments)
+    parser = make_parser()
+    refuse_empty_values(parser, sys.argv[1:] if arguments is None else arguments)
+    options = parser.parse_args(arguments)
     # CI ends a job with SIGTERM, and a closed terminal sends SIGHUP unless nohup ignores it.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
@@ -191,9 +213,12 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         os.environ[mirrors.VARIABLE] = options.channel_mirror
     status = 0
     try:
+        home.provide()
         handlers = {"build": build_command, "verify": verify_command}
         handlers.get(options.command, other_command)(options)
-    except (Failure, OSError, KeyboardInterrupt) as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if not is_expected(error):
+            raise
         print(f"error: {explain(error)}", file=sys.stderr)
         status = error.status if isinstance(error, Failure) else 1
     credentials.forget()

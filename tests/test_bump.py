@@ -150,6 +150,17 @@ def test_a_failure_at_any_step_changes_nothing(checkout, upstream, small_wheels)
     assert_refused("3.3.0", DLPACK, "HTTP 404")
 
 
+def test_an_index_that_fails_is_not_taken_for_one_without_the_wheel(
+    checkout, upstream, small_wheels, host
+):
+    """The x86-64 wheels are at hand, so only aarch64's would be missing from the table."""
+    host.faults += [lambda request: request.send_error(503)] * 100
+    env = small_wheels | {"PIP_NO_INDEX": "0", "PIP_INDEX_URL": host.url, "PIP_RETRIES": "0"}
+    before = contents(checkout)
+    assert_fails(upstream.bump("3.3.0", **env), "aarch64", "again later", "Nothing was changed")
+    assert contents(checkout) == before
+
+
 def test_a_release_that_does_not_exist_changes_nothing(checkout, upstream):
     before = contents(checkout)
     assert_fails(upstream.bump("9.9.9"), "cannot read the tag v9.9.9", "Nothing was changed")

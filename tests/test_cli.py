@@ -1,7 +1,7 @@
 import pytest
 
 from paddle_feedstock import FEEDSTOCK
-from paddle_feedstock.cli import make_parser
+from paddle_feedstock.cli import make_parser, refuse_empty_values
 from paddle_feedstock.commands import build_modes
 from paddle_feedstock.planning import configs
 from support import assert_fails, assert_succeeds, build_locally, feedstock, isolated
@@ -82,6 +82,26 @@ def test_a_bad_variable_is_named(env):
 )
 def test_the_other_commands_refuse_mistakes(arguments, reason):
     assert_fails(feedstock(*arguments.split(), prefix=isolated()), reason, status=2)
+
+
+def valued_options():
+    (commands,) = (action.choices for action in make_parser()._actions if action.choices)
+    actions = ((name, action) for name, parser in commands.items() for action in parser._actions)
+    return sorted({(name, *a.option_strings) for name, a in actions if a.nargs not in (0, "*")})
+
+
+@pytest.mark.parametrize("words", valued_options(), ids=" ".join)
+def test_an_empty_value_is_a_usage_error(words, capsys):
+    joined = [[words[0], f"{option}="] for option in words[1:]]
+    for arguments in ([*words, ""], [*words, " "], *joined):
+        with pytest.raises(SystemExit, match="2"):
+            refuse_empty_values(make_parser(), arguments)
+        assert "is empty" in capsys.readouterr().err
+
+
+def test_an_unset_variable_does_not_start_the_source_route():
+    result = build_locally("linux_64", "--wheel", "", prefix=isolated())
+    assert_fails(result, "the value after --wheel is empty", status=2)
 
 
 def test_python_overrides_the_configs(toy):

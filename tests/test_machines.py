@@ -7,10 +7,12 @@ from rattler.package_streaming import extract
 
 from paddle_feedstock.planning import configs
 from support import (
+    add_package,
     assert_fails,
     assert_succeeds,
     build_locally,
     contents,
+    hosting,
     mounted,
     output_of,
     replace_in,
@@ -87,3 +89,26 @@ def test_a_broken_config_is_named(checkout, content, reason):
     (checkout / ".ci_support/linux_riscv64_.yaml").write_bytes(content)
     result = build_locally("linux_riscv64", root=checkout)
     assert_fails(result, "linux_riscv64_.yaml", reason)
+
+
+NAMELESS = ["unshare", "--user", "--map-user=54321", "--map-group=54321", "env", "-uUSER"]
+
+
+@pytest.mark.parametrize("home", ["unset", "absent", "closed"])
+def test_a_user_without_a_name_or_a_home_builds(toy, tmp_path, home):
+    (tmp_path / "closed").mkdir(mode=0)
+    setting = "-uHOME" if home == "unset" else f"HOME={tmp_path / home / 'me'}"
+    add_package(toy.dependencies, "served")
+    toy.write_recipe(requirements={"host": ["served"], "run": ["served"]})
+    with hosting(toy.dependencies) as server:
+        toy.use_channel(server.url)
+        assert_succeeds(toy.build(prefix=[*NAMELESS, "-uRATTLER_CACHE_DIR", setting]))
+
+
+@pytest.mark.parametrize("home", ["unset", "closed"])
+def test_without_a_home_or_a_cache_the_variable_is_named(toy, tmp_path, home):
+    (tmp_path / "closed").mkdir(mode=0)
+    setting = "-uHOME" if home == "unset" else f"HOME={tmp_path / home}"
+    prefix = [*NAMELESS, "-uXDG_CACHE_HOME", "-uPADDLE_FEEDSTOCK_CACHE", setting]
+    assert_fails(toy.build(prefix=prefix), "Set PADDLE_FEEDSTOCK_CACHE")
+    assert_succeeds(toy.run(prefix=prefix), "linux_riscv64")

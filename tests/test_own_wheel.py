@@ -147,3 +147,14 @@ def test_an_official_wheel_that_the_table_lacks_is_packaged(tmp_path):
     wheel = sources.download_wheel("paddlepaddle-3.2.2-cp312-cp312-manylinux1_x86_64.whl", tmp_path)
     result = build_locally("--wheel", wheel, "--output-dir", tmp_path / "output")
     assert_succeeds(result, f"paddlepaddle-3.2.2-wheel_{sha256(wheel)[:8]}_py312")
+
+
+def test_a_lack_of_memory_is_not_called_damage(make_wheel):
+    wheel = make_wheel()
+    with zipfile.ZipFile(wheel, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("paddle/libs/large.so", elf.MAGIC + bytes(300 * 2**20))
+    result = build_locally(
+        "--wheel", wheel, prefix=[*isolated(), "prlimit", f"--data={250 * 2**20}"]
+    )
+    assert_fails(result, "Memory ran out")
+    assert "damaged" not in result.stdout

@@ -11,6 +11,7 @@ import requests
 
 from paddle_feedstock import RECIPE
 from paddle_feedstock.fetching import sources
+from paddle_feedstock.fetching.faults import Absent, Busy, Refused
 from paddle_feedstock.planning import configs, wheels
 from paddle_feedstock.planning.plan import Plan
 from paddle_feedstock.toolbox.messages import Failure
@@ -19,6 +20,7 @@ from support import (
     GitHandler,
     assert_fails,
     assert_succeeds,
+    contents,
     feedstock,
     hosting,
     isolated,
@@ -55,9 +57,40 @@ def test_a_download_is_retried_and_then_kept(source, host, tmp_path):
 
 def test_a_download_that_keeps_failing_leaves_no_file(source, host, tmp_path):
     host.faults += [cut_short, cut_short, unavailable]
-    with pytest.raises(Failure, match=r"cannot be reached at 127.0.0.1:\d+ \(HTTP 503\)"):
+    with pytest.raises(Failure, match=r"could not be served by 127.0.0.1:\d+ \(HTTP 503\)"):
         sources.fetch(source, tmp_path)
+    assert not [path for path in tmp_path.glob(".partial/**/*") if path.is_file()]
     assert not (tmp_path / source.name).exists()
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason", "cure"),
+    [
+        (lambda request: request.send_error(401), "was refused by", "password or token"),
+        (lambda request: request.send_error(404), "is not on", "may lack the file"),
+        (unavailable, "could not be served", "again later"),
+        (cut_short, "cut off half-way", "Run the same command again"),
+        (lambda request: request.send_error(200), "has sha256", "fetch it again"),
+    ],
+)
+def test_each_fault_has_its_own_cure_and_leaves_nothing(
+    source, host, tmp_path, fault, reason, cure
+):
+    host.faults += [fault] * 3
+    (problem,) = sources.collect([source], tmp_path / "sources", None, offline=False)
+    assert reason in problem
+    assert cure in problem
+    assert "where there is access" not in problem
+    assert not any(contents(tmp_path / "sources").values())
+
+
+@pytest.mark.parametrize(("status", "fault"), [(401, Refused), (404, Absent), (500, Busy)])
+def test_the_answer_of_pips_index_is_told_apart(host, tmp_path, monkeypatch, status, fault):
+    host.faults += [lambda request: request.send_error(status)] * 5
+    monkeypatch.setenv("PIP_INDEX_URL", host.url)
+    monkeypatch.setenv("PIP_RETRIES", "0")
+    with pytest.raises(fault):
+        sources.download_wheel("paddlepaddle-9.9.9-cp313-cp313-linux_x86_64.whl", tmp_path)
 
 
 def test_a_damaged_copy_is_replaced(source, tmp_path):
@@ -140,7 +173,7 @@ def test_fetch_names_what_is_missing_and_keeps_the_rest(toy, mirror, tmp_path):
     (absent := next(mirror.folder.glob("wheels/*cp312*"))).unlink()
     folder = tmp_path / "sources"
     result = feedstock("fetch", folder, "--mirror", mirror.url, root=toy.root, env=toy.env)
-    assert_fails(result, "HTTP 404", absent.name, "name a mirror with --mirror")
+    assert_fails(result, "HTTP 404", absent.name, "may lack the file")
     assert "fetch DIR" not in result.stdout
     assert len(list(folder.glob("wheels/*.whl"))) == 7
 

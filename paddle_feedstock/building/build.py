@@ -8,10 +8,10 @@ from pathlib import Path
 
 from .. import COMMAND
 from ..commands import inspection
-from ..fetching import mirrors, tools
+from ..fetching import credentials, mirrors, tools
 from ..planning import emulation, preflight
 from ..planning.plan import Plan
-from ..toolbox.messages import Failure, Interrupted, UsageError, explain, say
+from ..toolbox.messages import Failure, Interrupted, UsageError, explain, is_expected, say
 from ..toolbox.storage import in_use
 from . import channel, early_test, kept, workspace
 from .report import Report
@@ -23,7 +23,9 @@ def reporting(report: Report) -> Iterator[None]:
     """However the block ends, write the report. A failure also says what was kept."""
     try:
         yield
-    except (Failure, OSError, KeyboardInterrupt) as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if not is_expected(error):
+            raise
         message = "\n\n".join([explain(error), *kept.ways_on(report.plan, report.kept)])
         with suppress(OSError, Failure):
             report.write(message)
@@ -72,6 +74,8 @@ def show_how_to_install(plan: Plan, replaces: bool) -> None:
             "It replaces a package of the same name. In an environment that has the old one, first:"
         )
         say("conda remove --force paddlepaddle")
+    if channels[-1] in credentials.guarded:
+        say("The mirror's password or token is left out below. Add it, unless conda has it.")
     say(f"Install it with:\n{subdir}conda install {shlex.join(channels)} paddlepaddle")
 
 

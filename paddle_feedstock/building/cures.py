@@ -2,13 +2,14 @@
 
 import re
 
+NO_MEMORY = "Killed|out of memory|memory exhausted|MemoryError|Cannot allocate memory|bad_alloc"
 FOR_ALL = {
     # messages.explain has the cure for this one.
     "No space left|quota exceeded": "",
     "^E {3}": "A package test failed, so nothing was published. The log has the test's output.",
 }
 FOR_SOURCE = {
-    "Killed|out of memory|memory exhausted": "Memory ran out. Run again with a lower MAX_JOBS.",
+    NO_MEMORY: "Memory ran out. Run again with a lower MAX_JOBS.",
     "early test: error": "The package's tests would fail in the same way after the compile. Mend "
     "this, or compile all the same with PADDLE_GATE=warn and use retest on another machine.",
     "gate: error": "Mend what the gate names. If it is wrong, run again with PADDLE_GATE=warn.",
@@ -17,7 +18,7 @@ FOR_SOURCE = {
     "(?i)rvv|hwy": "Run again with --scalar, which leaves out the vector kernels.",
 }
 FOR_WHEEL = {
-    "Killed|out of memory|memory exhausted": "Memory ran out. Close other programs and run again.",
+    NO_MEMORY: "Memory ran out. Close other programs and run again.",
     "audit: error": "The wheel's binaries have this fault. Use another wheel, or mend the fault "
     "in paddle_recipe/install.py.",
 }

@@ -11,6 +11,7 @@ from paddle_recipe.memory import GIB, usable_memory
 from ..fetching import tools
 from ..planning.plan import Plan
 from ..toolbox.processes import resident_memory
+from ..toolbox.urls import redacted
 from . import channel, cures, kept
 from .progress import Progress
 
@@ -80,4 +81,4 @@ class Report(Progress):
             lines += ["", f"## {title}", "", *(f"- {item}" for item in items)]
         channel.create(plan.output)
         self.file.parent.mkdir(parents=True, exist_ok=True)
-        self.file.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        self.file.write_text(redacted("\n".join(lines)) + "\n", encoding="utf-8")

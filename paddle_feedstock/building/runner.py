@@ -8,11 +8,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ..fetching import serving, tools
+from ..fetching import credentials, serving, tools
 from ..planning import emulation
 from ..planning.plan import STATE, Plan
-from ..toolbox.messages import Failure, redacted
+from ..toolbox.messages import Failure
 from ..toolbox.processes import Command
+from ..toolbox.urls import redacted
 from . import conda_build, workspace
 from .report import Report
 
@@ -139,7 +140,7 @@ def test_package(plan: Plan, package: Path, lock: int, report: Report) -> None:
     report.begin("test")
     command: Command = [
         *(tools.program("build", "rattler-build"), "test", "--package-file", package),
-        *plan.tool_arguments,
+        *(*plan.tool_arguments, *credentials.for_rattler_build()),
         *("--output-dir", plan.work),
     ]
     follow_in_work_folder(plan, command, lock, report)

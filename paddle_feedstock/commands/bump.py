@@ -11,6 +11,7 @@ from pathlib import Path
 from .. import RECIPE
 from ..fetching import catalog, official_wheel, sources
 from ..fetching.catalog import Source
+from ..fetching.faults import Absent, Fault, cure_for
 from ..planning import configs, wheels
 from ..planning.plan import Plan
 from ..toolbox.messages import Failure, UsageError, say
@@ -31,8 +32,7 @@ def submodule_commits(archive_url: str, mirror: str | None) -> dict[str, str]:
         try:
             run([*clone, f"--branch={tag}", repository, scratch], env={"GIT_TERMINAL_PROMPT": "0"})
         except Failure as error:
-            cure = "Check the version and the network."
-            raise Failure(f"cannot read the tag {tag}: {error}\n{cure}") from None
+            raise Failure(f"cannot read the tag {tag}: {error}\n{cure_for(str(error))}") from None
         listing = run(["git", "--git-dir", scratch, "ls-tree", "-r", "HEAD"])
     return {path: commit for commit, path in re.findall(r"(?m)^160000 commit (\w+)\t(.*)", listing)}
 
@@ -57,8 +57,8 @@ def hashed(source: Source, mirror: str | None) -> Source:
     with scratch_folder() as scratch:
         try:
             file = sources.retrieve(source, scratch, mirror if source.url else None)
-        except Failure as error:
-            raise Failure(f"{source.name} {error}. Check the version and the network.") from None
+        except Fault as error:
+            raise type(error)(f"{source.name} {error}. {error.cure}") from None
         target.parent.mkdir(parents=True, exist_ok=True)
         return replace(source, sha256=sha256(file.replace(target)))
 
@@ -86,9 +86,7 @@ def with_hash(wheel: wheels.Wheel, version: str) -> wheels.Wheel | None:
     moved = replace(wheel, file_name=name, release=version)
     try:
         return replace(moved, sha256=hashed(catalog.for_wheel(moved), None).sha256)
-    except Failure as error:
-        if "No matching distribution" not in str(error):
-            raise
+    except Absent:
         say(f"pip's index has no {name}")
         return None
 
@@ -139,7 +137,7 @@ def move_wheels(draft: Path, version: str) -> None:
     found = [wheel for wheel in in_parallel(partial(with_hash, version=version), earlier) if wheel]
     with_mkl = [wheel for wheel in found if wheels.MKL_OPENMP in wheel.links]
     if not with_mkl:
-        raise Failure(f"pip has no x86-64 wheel of {version}. Check the version and the network.")
+        raise Failure(f"pip has no x86-64 wheel of {version}. Check the version.")
     add_release(draft / wheels.TABLE, version, found)
     if behind := {wheel.platform for wheel in earlier} - {wheel.platform for wheel in found}:
         # A lower number would make their next packages lose to the ones that users have.

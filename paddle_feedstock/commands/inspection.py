@@ -14,7 +14,7 @@ from rattler.package_streaming import extract
 
 from paddle_recipe import audit, platforms
 
-from ..toolbox.messages import Failure
+from ..toolbox.messages import Failure, is_machines_fault
 from ..toolbox.storage import scratch_folder
 
 WHEEL_PLATFORMS = {name: platform.subdir for name, platform in platforms.BY_MACHINE.items()}
@@ -23,6 +23,11 @@ LEGACY_GLIBC = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "
 UNREADABLE = (
     *(ExtractError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
     *(OSError, AttributeError, KeyError, TypeError, ValueError),
+)
+# A wrong offset or a clash of names inside an archive ends in one of these.
+CAUSED_BY_CONTENT = (
+    *(None, errno.EINVAL, errno.EOVERFLOW, errno.ENOENT, errno.EEXIST),
+    *(errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP),
 )
 
 
@@ -75,7 +80,7 @@ def open_wheel(archive: Path, root: Path) -> audit.Package:
 
 def is_damage(error: Exception) -> bool:
     """Whether an error lies in the archive, and not in the machine that reads it."""
-    return getattr(error, "errno", None) not in (errno.EACCES, errno.ENOSPC, errno.EDQUOT)
+    return getattr(error, "errno", None) in CAUSED_BY_CONTENT and not is_machines_fault(error)
 
 
 def findings(archive: Path, folder: Path) -> list[audit.Finding]:

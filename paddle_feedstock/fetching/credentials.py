@@ -4,29 +4,43 @@ A URL reaches logs, reports, command lines and the package's own metadata. These
 """
 
 import atexit
+import codecs
 import json
 import os
-import re
 import shutil
 import tempfile
 import threading
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from ..toolbox import storage
+from ..toolbox.messages import Failure
+from ..toolbox.urls import TOKEN
 
-TOKEN = re.compile(r"^/t/([^/]+)")
 writing = threading.Lock()
+# Each channel that came with credentials, by its URL without them.
+guarded: set[str] = set()
+# The tools can only put a token at the start of a path. As a mirror, it stays where it stood.
+with_token: dict[str, str] = {}
+
+
+def users_logins() -> bytes:
+    own = Path(os.environ.get("RATTLER_AUTH_FILE", ""))
+    content = own.read_bytes().removeprefix(codecs.BOM_UTF8) if own.is_file() else b"{}"
+    with suppress(ValueError):
+        if isinstance(json.loads(content), dict):
+            return content
+    raise Failure(f"RATTLER_AUTH_FILE, {own}, holds no JSON object. Correct it, or unset it.")
 
 
 @cache
 def folder() -> Path:
-    storage.cache().mkdir(parents=True, exist_ok=True)
-    path = Path(tempfile.mkdtemp(dir=storage.cache(), prefix="credentials-"))
+    logins = users_logins()
+    path = Path(tempfile.mkdtemp(dir=storage.writable_cache(), prefix="credentials-"))
     atexit.register(forget)
-    own = Path(os.environ.get("RATTLER_AUTH_FILE", ""))
-    (path / "rattler.json").write_bytes(own.read_bytes() if own.is_file() else b"{}")
+    (path / "rattler.json").write_bytes(logins)
     os.environ["RATTLER_AUTH_FILE"] = str(path / "rattler.json")
     return path
 
@@ -44,29 +58,48 @@ def remember(host: str, entry: dict[str, object]) -> None:
 
 
 def set_aside(url: str) -> str:
-    """Return the URL without its credentials, which rattler and rattler-build then find by host."""
+    """Return a normalized URL without its credentials, which the tools then get from here."""
     parts = urlsplit(url)
     if not parts.hostname:
         return url
-    if token := TOKEN.match(parts.path):
-        remember(parts.hostname, {"CondaToken": token[1]})
-    elif parts.username:
-        login = {"username": unquote(parts.username), "password": unquote(parts.password or "")}
-        remember(parts.hostname, {"BasicHTTP": login})
-    host = parts.netloc.rpartition("@")[2]
-    return parts._replace(netloc=host, path=TOKEN.sub("", parts.path)).geturl()
+    if parts.username or parts.password:
+        login = {"username": parts.username or "", "password": parts.password or ""}
+        remember(parts.hostname, {"BasicHTTP": {key: unquote(login[key]) for key in login}})
+    parts = parts._replace(netloc=parts.netloc.rpartition("@")[2])
+    public = parts._replace(path=TOKEN.sub("", parts.path)).geturl()
+    if TOKEN.search(parts.path):
+        with_token[f"{public.rstrip('/')}/"] = f"{parts.geturl().rstrip('/')}/"
+    if public != parts.geturl() or "@" in urlsplit(url).netloc:
+        guarded.add(public)
+    return public
+
+
+def mirror_table() -> str:
+    """The start of a configuration file for rattler-build. More mirrors may follow."""
+    pairs = (map(json.dumps, pair) for pair in with_token.copy().items())
+    return "\n".join(["[mirrors]", *(f"{public} = [{real}]" for public, real in pairs)])
+
+
+def for_rattler_build() -> list[str]:
+    """The options with which it finds the tokens, if there are any."""
+    if not with_token:
+        return []
+    with writing, storage.replacing(file := folder() / "tokens.toml") as draft:
+        draft.write_text(mirror_table())
+    return ["--config-file", str(file)]
 
 
 def for_conda() -> list[str]:
     """The variable with which conda-build and boa find the passwords, if there are any."""
     if not folder.cache_info().currsize:
         return []
+    quoted = partial(json.dumps, ensure_ascii=False)
     lines = [
-        "machine {} login {} password {}\n".format(host, *map(json.dumps, login.values()))
+        "machine {} login {} password {}\n".format(host, *map(quoted, login.values()))
         for host, entry in known().items()
         if isinstance(login := entry.get("BasicHTTP"), dict)
     ]
-    (folder() / "netrc").write_text("".join(lines))
+    (folder() / "netrc").write_text("".join(lines), encoding="utf-8")
     return [f"NETRC={folder() / 'netrc'}"]
 
 

@@ -1,11 +1,14 @@
 """Find the address at which this user reaches a conda channel."""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+from ..toolbox import urls
 from ..toolbox.messages import Failure
 from ..toolbox.yaml_files import read_yaml
 from . import credentials
@@ -13,6 +16,7 @@ from . import credentials
 # --channel-mirror sets this variable.
 VARIABLE = "PADDLE_FEEDSTOCK_MIRROR"
 PATIENCE_SECONDS = 30
+NULLS = ("", "~", "null", "Null", "NULL")
 
 
 def conda_files() -> Iterator[Path]:
@@ -28,12 +32,13 @@ def conda_files() -> Iterator[Path]:
     ]
     for folder in (Path(name) for name in folders if name):
         yield from (folder / name for name in (".condarc", "condarc", ".mambarc", "mambarc"))
-        yield from sorted(folder.glob("condarc.d/*.y*ml"))
+        if os.access(folder / "condarc.d", os.R_OK):
+            yield from sorted(folder.glob("condarc.d/*.y*ml"))
     yield from (Path(variables[name]) for name in ("CONDARC", "MAMBARC") if variables.get(name))
 
 
-def settings_by_source() -> dict[str, dict[str, Any]]:
-    """The settings of each variable and file, the strongest first."""
+def settings_by_place() -> dict[str, dict[str, Any]]:
+    """The settings of each place, the strongest first."""
     files = [file for file in conda_files() if os.access(file, os.R_OK) and file.is_file()]
     variables = ("CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS")
     return {
@@ -43,7 +48,7 @@ def settings_by_source() -> dict[str, dict[str, Any]]:
 
 
 def conda_settings() -> list[dict[str, Any]]:
-    return list(settings_by_source().values())
+    return list(settings_by_place().values())
 
 
 def from_pixi(name: str) -> Iterator[str]:
@@ -54,59 +59,65 @@ def from_pixi(name: str) -> Iterator[str]:
     try:
         mirrors = rattler.Config.load_from_default_locations("pixi").mirrors
     except ConfigError as error:
-        raise Failure(f"pixi's configuration cannot be read: {error}\nCorrect it.") from None
+        # The error's later lines quote the file, which may hold a password.
+        reason = str(error).splitlines()[0]
+        raise Failure(f"pixi's configuration cannot be read: {reason}\nCorrect it.") from None
     usual = rattler.Channel(name).base_url
     for start in sorted(mirrors, key=len, reverse=True):
         if usual.startswith(start := start.rstrip("/") + "/"):
-            urls = mirrors.get(start) or mirrors.get(start[:-1], [])
-            yield from (f"{url.rstrip('/')}/{usual.removeprefix(start)}" for url in urls)
+            listed = mirrors.get(start) or mirrors.get(start[:-1], [])
+            yield from (f"{url.rstrip('/')}/{usual.removeprefix(start)}" for url in listed)
+
+
+def addresses_in(value: object) -> list[str]:
+    """A setting may hold one address, a list of them, or nothing in one of YAML's spellings."""
+    items = value if isinstance(value, list) else [value]
+    texts = [item.strip() for item in items if isinstance(item, str)]
+    return [os.path.expandvars(text).rstrip("/") for text in texts if text not in NULLS]
 
 
 def choices(name: str) -> Iterator[tuple[str, str]]:
-    """Each address that the user gives a channel, with its setting. The most specific is first."""
+    """Each address that the user's settings give a channel, and the setting. The first wins."""
     if name == "conda-forge" and os.environ.get(VARIABLE):
         yield os.environ[VARIABLE], f"--channel-mirror or {VARIABLE}"
-    settings = settings_by_source()
+    settings = settings_by_place()
 
-    def values(key: str, kind: type) -> list[tuple[Any, str]]:
-        return [
-            (found, f"{key} in {place}")
-            for place, source in settings.items()
-            if isinstance(found := source.get(key), kind) and found
-        ]
+    def values(*keys: str) -> Iterator[tuple[str, str]]:
+        for key, (place, content) in product(keys, settings.items()):
+            value = content.get(key)
+            for url in addresses_in(value.get(name) if isinstance(value, dict) else value):
+                yield url, f"{key} in {place}"
 
-    for table, setting in (
-        *values("mirrored_channels", dict),
-        *values("custom_multichannels", dict),
-    ):
-        urls = table.get(name, [])
-        yield from ((url, setting) for url in ([urls] if isinstance(urls, str) else urls))
-    for table, setting in values("custom_channels", dict):
-        if table.get(name):
-            yield f"{table[name].rstrip('/')}/{name}", setting
-    for alias, setting in values("channel_alias", str):
-        yield f"{alias.rstrip('/')}/{name}", setting
+    # These two may also list channels by name, which says nothing of where they are.
+    members = values("mirrored_channels", "custom_multichannels")
+    yield from ((url, setting) for url, setting in members if "/" in url)
+    bases = values("custom_channels", "channel_alias")
+    yield from ((f"{url}/{name}", setting) for url, setting in bases)
     yield from ((url, "mirrors in pixi's configuration") for url in from_pixi(name))
     # Many mirrors tell their users to list the mirror's URL as a channel.
-    for channels, setting in values("channels", list):
-        urls = (url for url in map(str, channels) if url.rstrip("/").endswith(f"/{name}"))
-        yield from ((url, setting) for url in urls)
+    yield from ((url, setting) for url, setting in values("channels") if url.endswith(f"/{name}"))
 
 
 def candidates(name: str) -> Iterator[str]:
-    return (url for url, _ in choices(name))
+    return (url.rstrip("/") for url, _ in choices(name))
 
 
 def origin(channel: str) -> str | None:
-    """The setting that chose the channel's address, if one did."""
+    """The setting that chose the channel's address, if any did."""
     return None if "://" in channel else next((setting for _, setting in choices(channel)), None)
 
 
 def address(channel: str) -> str:
     """The channel's URL on the user's mirror, or else its name. It never holds credentials."""
-    if "://" not in channel:
-        channel = os.path.expandvars(next(candidates(channel), channel)).rstrip("/")
-    return credentials.set_aside(channel)
+    url = channel if "://" in channel else next(candidates(channel), channel)
+    # A login with no scheme before it would pass for a channel's name, and be printed as one.
+    if re.match(r"(?i)\s*https?:|[^/]*:[^/].*@", url):
+        try:
+            url = urls.normalized(url)
+        except ValueError as error:
+            setting = origin(channel) or "channel_sources in the config"
+            raise Failure(f"the address from {setting} {error}. Correct it.") from None
+    return credentials.set_aside(url)
 
 
 @cache

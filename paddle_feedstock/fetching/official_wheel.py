@@ -24,7 +24,7 @@ def wheel(chosen: wheels.Wheel | None = None) -> Path:
     try:
         return sources.fetch(source, cache() / "sources")
     except Failure as error:
-        raise Failure(sources.describe(str(error), [source.name])) from None
+        raise Failure(sources.describe(str(error), [source.name], sources.cure_of(error))) from None
 
 
 def extract_text(archive: Path, folder: Path) -> None:

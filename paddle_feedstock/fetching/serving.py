@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from ..planning.plan import Plan
 from ..toolbox.storage import scratch_folder
+from . import credentials
 from .catalog import listed
 
 
@@ -45,5 +46,5 @@ def mirror_config(plan: Plan) -> Iterator[Path]:
     origins = sorted({urlsplit(source.url or "")[:2] for source in remote})
     with served(plan.source_folder, OnlyTheSources) as url, scratch_folder() as private:
         lines = [f'"{scheme}://{host}" = ["{url}/{secret}/{host}"]' for scheme, host in origins]
-        (private / "mirrors.toml").write_text("\n".join(["[mirrors]", *lines]))
+        (private / "mirrors.toml").write_text("\n".join([credentials.mirror_table(), *lines]))
         yield private / "mirrors.toml"

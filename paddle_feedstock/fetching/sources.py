@@ -8,7 +8,8 @@ from ..toolbox.messages import Failure, say
 from ..toolbox.processes import in_parallel
 from . import commits
 from .catalog import Source, listed, listed_anywhere, name_for
-from .downloads import WrongHash, check_hash, download, download_wheel, fetch, mirrored, retrieve
+from .downloads import check_hash, download, download_wheel, fetch, mirrored, retrieve
+from .faults import Absent, Fault, Unreachable, WrongHash
 from .serving import QuietHandler, mirror_config, served
 
 # Most of these live in other modules, and were released under this one's name.
@@ -34,7 +35,7 @@ def obtain(source: Source, folder: Path, mirror: str | None, offline: bool) -> N
             fetch(source, folder, mirror)
         except Failure as error:
             # A mirror lacks the archive if `fetch` had to take the commit instead.
-            may_have_changed = isinstance(error, WrongHash) or (mirror and "404" in str(error))
+            may_have_changed = isinstance(error, (WrongHash, Absent) if mirror else WrongHash)
             if not (may_have_changed and commits.fetch(source, folder, mirror)):
                 raise
 
@@ -48,23 +49,27 @@ def collect(
 ) -> list[str]:
     """Return one problem for each distinct reason that sources are not in the folder."""
 
-    def reason(source: Source) -> str | None:
+    def reason(source: Source) -> tuple[str, str] | None:
         try:
             obtain(source, folder, mirror, offline)
         except Failure as error:
-            return str(error)
+            return str(error), cure_of(error, cure)
         return None
 
-    failed: dict[str, list[str]] = {}
+    failed: dict[tuple[str, str], list[str]] = {}
     for source, why in zip(sources, in_parallel(reason, sources), strict=True):
         if why:
             failed.setdefault(why, []).append(source.name)
-    return [describe(why, names, cure) for why, names in failed.items()]
+    return [describe(why, names, remedy) for (why, remedy), names in failed.items()]
+
+
+def cure_of(error: Failure, without_access: str = BUILD_CURE) -> str:
+    if isinstance(error, Fault) and not isinstance(error, Unreachable):
+        return error.cure
+    return without_access
 
 
 def describe(reason: str, names: list[str], cure: str = BUILD_CURE) -> str:
-    if "sha256" in reason:
-        cure = "If the file is damaged, fetch it again. If upstream changed it, review the change."
     return "\n".join([f"A source {reason}:", *(f"  {name}" for name in names), cure])
 
 

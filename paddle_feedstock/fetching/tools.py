@@ -12,11 +12,12 @@ from paddle_recipe import platforms
 
 from ..toolbox.messages import Failure, say
 from ..toolbox.processes import run
-from ..toolbox.storage import cache, forbids_programs, once, scratch_folder
-from . import mirrors
+from ..toolbox.storage import cache, forbids_programs, once, scratch_folder, writable_cache
+from . import credentials, mirrors
+from .faults import cure_for
 
 if TYPE_CHECKING:
-    from rattler import Gateway, RepoDataRecord
+    from rattler import Client, Gateway, RepoDataRecord
 
 MACHINE = platforms.BY_MACHINE.get(platform.machine())
 NATIVE = MACHINE.subdir if MACHINE else f"linux-{platform.machine()}"
@@ -80,6 +81,7 @@ def pip(*arguments: str | Path, python: Sequence[str | Path] = (sys.executable,)
     """Run pip with the user's index and proxy, but not with their choice of where to install."""
     with scratch_folder() as scratch:
         env = {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0", "TMPDIR": str(scratch)}
+        env["PIP_NO_INPUT"] = "1"
         env["PIP_RETRIES"] = os.environ.get("PIP_RETRIES", "2")
         run([*python, "-m", "pip", *arguments, "--only-binary", ":all:"], env=env)
 
@@ -94,7 +96,7 @@ def use_libraries(group: str) -> Path:
         except Failure as error:
             raise Failure(f"{error}\nCheck that this Python has pip, and pip its index.") from None
 
-    if forbids_programs(cache()):
+    if forbids_programs(writable_cache()):
         raise Failure(
             f"the cache, {cache()}, is on a file system mounted noexec, so no tool can run there. "
             "Set PADDLE_FEEDSTOCK_CACHE to a folder elsewhere."
@@ -106,6 +108,24 @@ def use_libraries(group: str) -> Path:
     return folder
 
 
+def client() -> "Client":
+    """rattler's usual client, which also knows where the channels' tokens go."""
+    from rattler import Client
+    from rattler.networking import middleware
+
+    tokens = {public: [real] for public, real in credentials.with_token.copy().items()}
+    return Client(
+        [
+            middleware.RetryMiddleware(3),
+            middleware.MirrorMiddleware(tokens),
+            middleware.AuthenticationMiddleware(),
+            middleware.OciMiddleware(),
+            middleware.GCSMiddleware(),
+            middleware.S3Middleware(),
+        ]
+    )
+
+
 def gateway(channels: Sequence[str]) -> tuple["Gateway", list[str]]:
     """What reads the channels, and their addresses on the user's mirror."""
     import rattler
@@ -113,7 +133,7 @@ def gateway(channels: Sequence[str]) -> tuple["Gateway", list[str]]:
     addresses = [mirrors.address(channel) for channel in channels]
     for address in addresses:
         mirrors.require_answer(address)
-    return rattler.Gateway(client=rattler.Client.default_client()), addresses
+    return rattler.Gateway(client=client()), addresses
 
 
 def solve(
@@ -149,7 +169,7 @@ def solve(
         raise Unsolvable(str(error).strip()) from None
     except GatewayError as error:
         reason = " ".join(str(error).split())
-        raise Failure(f"cannot read {', '.join(channels)}: {reason}\nCheck the network.") from None
+        raise Failure(f"cannot read {', '.join(channels)}: {reason}\n{cure_for(reason)}") from None
 
 
 def missing(specs: Sequence[str], channels: Sequence[str], subdir: str) -> list[str]:
@@ -175,13 +195,13 @@ def create_environment(
     from rattler.exceptions import InstallerError
 
     records = solve(specs, channels, subdir, glibc)
-    target, client = rattler.Subdir(subdir), rattler.Client.default_client()
+    target = rattler.Subdir(subdir)
     try:
         asyncio.run(
-            rattler.install(records, prefix, platform=target, client=client, show_progress=False)
+            rattler.install(records, prefix, platform=target, client=client(), show_progress=False)
         )
     except InstallerError as error:
-        raise Failure(f"cannot install into {prefix}: {error}. Check network and disk.") from None
+        raise Failure(f"cannot install into {prefix}: {error}\n{cure_for(str(error))}") from None
     return prefix
 
 

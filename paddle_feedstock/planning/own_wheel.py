@@ -14,7 +14,8 @@ from paddle_recipe import audit, elf, grafts, platforms
 from ..commands import inspection
 from ..fetching import downloads
 from ..fetching.catalog import Source
-from ..toolbox.messages import Failure, redacted, say
+from ..fetching.faults import Fault, WrongHash
+from ..toolbox.messages import Failure, say
 from ..toolbox.storage import cache, sha256
 from . import wheels
 
@@ -119,7 +120,7 @@ def locate(location: str, expected: str | None) -> Path:
     """Return the file, downloaded if need be, once it has the expected hash."""
     try:
         if "://" in location:
-            say(f"Getting {redacted(location).partition('?')[0]}")
+            say(f"Getting {location}")
             source = Source(f"brought/{expected}.whl", str(expected), location)
             return downloads.fetch(source, cache() / "sources")
         path = Path(location).expanduser().resolve()
@@ -128,11 +129,11 @@ def locate(location: str, expected: str | None) -> Path:
         if expected:
             downloads.check_hash(path, Source(path.name, expected))
         return path
-    except downloads.WrongHash as error:
+    except WrongHash as error:
         mismatch = str(error).replace("the recipe", "--sha256")
         raise Refusal(f"{mismatch}. Check the hash, or get the file again.") from None
-    except Failure as error:
-        raise Refusal(f"{error}. Check the URL and the network.") from None
+    except Fault as error:
+        raise Refusal(f"{error}. {error.cure}") from None
 
 
 def read(location: str, expected: str | None, subdir: str | None) -> wheels.Wheel:

@@ -6,7 +6,7 @@ from typing import Any
 
 from paddle_recipe import audit, platforms
 
-from ..fetching import mirrors, tools
+from ..fetching import credentials, mirrors, tools
 from ..toolbox.messages import Failure
 from ..toolbox.processes import Command, run
 from ..toolbox.storage import scratch_folder
@@ -26,7 +26,7 @@ def finalized(plan: Plan) -> dict[str, list[str]]:
     with scratch_folder() as scratch:
         command: Command = [
             *(tools.program("build", "rattler-build"), "build", "--render-only", "--with-solve"),
-            *(*plan.recipe_arguments, "--output-dir", scratch),
+            *(*plan.recipe_arguments, "--output-dir", scratch, *credentials.for_rattler_build()),
         ]
         (output,) = json.loads(run(command, env=env))
     sections: dict[str, list[dict[str, Any]]] = output["finalized_dependencies"]["run"]

@@ -2,8 +2,8 @@
 
 import re
 
-# A URL may have a password before its host, and a token after it.
-CREDENTIALS = re.compile(r"://(?:[^/\s]+@)?([^/\s]+)(?:/t/[^/\s]+)?")
+from .urls import redacted
+
 FULL_DISK = "The disk is full. Free space and run the same command again."
 NO_MEMORY = "Memory ran out. Close other programs or raise the limit, and run again."
 # Any tool or library can be the one that runs into a limit of the machine.
@@ -29,10 +29,6 @@ class Interrupted(Failure):
     """The user or the system stopped the run."""
 
 
-def redacted(text: str) -> str:
-    return CREDENTIALS.sub(r"://\1", text)
-
-
 def shortage_cure(error: BaseException) -> str | None:
     text = f"{type(error).__name__}: {error}"
     return next((cure for sign, cure in SHORTAGES.items() if re.search(sign, text)), None)
@@ -41,6 +37,11 @@ def shortage_cure(error: BaseException) -> str | None:
 def is_machines_fault(error: BaseException) -> bool:
     """Whether the machine ran short of something, so that no file or server is to blame."""
     return shortage_cure(error) is not None
+
+
+def is_expected(error: BaseException) -> bool:
+    """Anything else is a bug of ours, whose traceback is wanted."""
+    return isinstance(error, Failure | OSError | KeyboardInterrupt) or is_machines_fault(error)
 
 
 def explain(error: BaseException) -> str:
@@ -56,4 +57,4 @@ def explain(error: BaseException) -> str:
 
 def say(message: str) -> None:
     # One write, so that lines from several threads do not mix.
-    print(f"{message}\n", end="", flush=True)
+    print(f"{redacted(message)}\n", end="", flush=True)

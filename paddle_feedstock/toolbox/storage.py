@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .messages import say
+from .messages import Failure, say
+
+CACHE_CURE = "Set PADDLE_FEEDSTOCK_CACHE to a folder that you can write to."
 
 
 def sha256(path: Path) -> str:
@@ -76,8 +78,20 @@ def place(source: Path, target: Path) -> Path:
 
 
 def cache() -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("PADDLE_FEEDSTOCK_CACHE") or home / "paddle-feedstock").resolve()
+    if chosen := os.environ.get("PADDLE_FEEDSTOCK_CACHE"):
+        return Path(chosen).resolve()
+    try:
+        parent = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    except RuntimeError:
+        raise Failure(f"this user has no home folder to keep the cache in. {CACHE_CURE}") from None
+    return (parent / "paddle-feedstock").resolve()
+
+
+def writable_cache() -> Path:
+    if not can_write_in(cache()):
+        raise Failure(f"the cache, {cache()}, cannot be written. {CACHE_CURE}")
+    cache().mkdir(parents=True, exist_ok=True)
+    return cache()
 
 
 def once(name: str, inputs: object, fill: Callable[[Path], object]) -> Path:
@@ -85,8 +99,8 @@ def once(name: str, inputs: object, fill: Callable[[Path], object]) -> Path:
     key = f"{name}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:10]}"
     folder = cache() / key
     complete = folder / ".complete"
-    if not complete.exists():
-        with locked(cache() / "locks" / key):
+    if not os.access(complete, os.F_OK):
+        with locked(writable_cache() / "locks" / key):
             if not complete.exists():
                 fill(emptied(folder))
                 complete.touch()
@@ -103,8 +117,7 @@ def emptied(folder: Path) -> Path:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A private folder in the cache. /tmp is often too small for Paddle's files."""
-    cache().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache(), prefix="scratch-") as name:
+    with tempfile.TemporaryDirectory(dir=writable_cache(), prefix="scratch-") as name:
         yield Path(name)
 
 

@@ -38,7 +38,8 @@ class Target:
 
     @property
     def release(self) -> str:
-        return self.versions["paddlepaddle"]
+        """A local label, as in 3.3.1+cpu, names a build and not another release."""
+        return self.versions["paddlepaddle"].partition("+")[0]
 
     @property
     def is_emulated(self) -> bool:
