@@ -127,6 +127,40 @@ def test_a_library_whose_package_is_no_dependency(tree):
     assert "does not depend on sleef" in finding
 
 
+def test_a_symbol_that_the_environments_python_lacks_is_named(tree):
+    tree.add("lib/site/paddle/libs/libcommon.so", "void PyOwnHelper(void) {}")
+    tree.add(LIBRARY, "void f(void) { PyErr_Clear(); PyOwnHelper(); _Py_TriggerGC(); }")
+    assert tree.findings(python_symbols=frozenset(["PyErr_Clear"])) == [
+        "libphi_core.so: the environment's Python does not export _Py_TriggerGC"
+    ]
+
+
+def defines(symbol, attribute=""):
+    return f'{attribute} void f(void) __asm__("{symbol}"); void f(void) {{}}'
+
+
+@pytest.mark.parametrize(
+    ("attribute", "is_found"),
+    [
+        ("", True),
+        ('__attribute__((visibility("protected")))', False),
+        # An inline function of the headers, which any user of std::filesystem has.
+        ("__attribute__((weak))", False),
+    ],
+)
+def test_a_copy_of_std_filesystem_that_libstdcxx_can_replace(tree, attribute, is_found):
+    code = defines("_ZNSt10filesystem7__cxx114path14_M_split_cmptsEv", attribute)
+    tree.add("paddle/base/libpaddle.so", code, rpath="$ORIGIN", machine=RISCV, abi=DOUBLE_FLOAT)
+    result = feedstock("audit", tree.wheel("linux_riscv64"))
+    assert ("exports its own std::filesystem" in result.stdout) == is_found
+    assert result.returncode == is_found
+
+
+def test_a_static_cxx_runtime_is_a_warning(tree):
+    tree.add(LIBRARY, calls("__cxa_throw"), "-l:libstdc++.a")
+    assert "libphi_core.so: exports its own copy of the C++ runtime" in tree.findings()
+
+
 def test_blas_symbols_need_the_library(tree):
     tree.add(LIBRARY, calls("cblas_sgemm"))
     assert tree.findings() == ["libphi_core.so: nothing provides cblas_sgemm"]
@@ -217,6 +251,7 @@ def test_the_aarch64_wheel_of_3_2_2_is_rejected_for_its_x86_libraries():
     foreign = [line for line in result.stdout.splitlines() if "wrong machine: EM_X86_64" in line]
     names = sorted(line.split("/")[-1].partition(".")[0] for line in foreign)
     assert names == ["libblas", "libgfortran", "liblapack", "libquadmath"]
+    assert "error: paddle/base/libpaddle.so: exports its own std::filesystem" in result.stdout
 
 
 def test_a_conda_file_without_its_end_or_its_payload_is_refused(tmp_path):

@@ -48,6 +48,7 @@ def test_a_platform_means_its_newest_python():
         ("linux_64 --output-id numpy", "the recipe's one output is paddlepaddle"),
         ("linux_64 --check --clean", "not allowed with"),
         ("linux_riscv64 --from-wheel", "exists only for linux_64 and linux_aarch64"),
+        ("linux_riscv64 --sleef --scalar", "--sleef adds SLEEF"),
         ("linux_64 --from-wheel --scalar", "compiles nothing"),
         ("linux_64 --from-wheel --python 3.14", "no official wheel for Python 3.14"),
         ("linux_64 --rehearse", "--rehearse is for linux_riscv64"),

@@ -57,6 +57,27 @@ def test_every_missing_package_of_the_real_recipe_is_named(checkout, toy, tmp_pa
     assert "pytest" in lacks["test"]
 
 
+def test_a_python_that_riscv64_lacks_is_named(tmp_path):
+    plan = Plan(configs.find("linux_riscv64"), tmp_path, python="3.12")
+    (problem,) = preflight.check_packages(plan)
+    assert "conda-forge has no Python 3.12 for linux-riscv64" in problem
+    assert "start at 3.14" in problem
+
+
+@pytest.mark.parametrize("has_python", [False, True])
+def test_a_mirror_without_the_platform_is_named_with_its_setting(toy, tmp_path, has_python):
+    toy.use_channel("conda-forge")
+    toy.write_recipe(requirements={"host": ["python", "numpy"]})
+    mirror = tmp_path / "mirror/conda-forge"
+    add_package(mirror, "python" if has_python else "other", "3.13.0", "0_cp313")
+    (tmp_path / "condarc").write_text(f"channel_alias: {mirror.parent.as_uri()}\n")
+    config = "linux_64" if has_python else "linux_riscv64"
+    result = toy.run(config, "--check", env={"CONDARC": tmp_path / "condarc"})
+    assert_fails(result, "numpy")
+    named = f"packages at {mirror.as_uri()} (chosen by channel_alias in {tmp_path / 'condarc'})"
+    assert (named in result.stdout) != has_python
+
+
 def test_a_conflict_is_told_from_a_missing_package(toy):
     toy.use_channel("conda-forge")
     toy.write_recipe(requirements={"host": ["python 3.12.*", "python_abi 3.13.*"]})

@@ -2,12 +2,15 @@ import json
 import os
 import sys
 
+import pytest
 from ruamel.yaml import YAML
 
 from paddle_feedstock import FEEDSTOCK
+from paddle_feedstock.building.report import Report
 from paddle_feedstock.fetching import tools
 from paddle_feedstock.planning import configs
-from support import assert_succeeds, output_of, run
+from paddle_feedstock.planning.plan import Plan
+from support import assert_fails, assert_succeeds, output_of, run
 
 WORKFLOWS = FEEDSTOCK / ".github/workflows"
 JOBS = YAML(typ="safe").load(WORKFLOWS / "build.yml")["jobs"]
@@ -62,6 +65,58 @@ def test_the_cache_and_the_logs_outlive_a_build_that_runs_out_of_time():
     restore = STEPS["Restore the compiler cache"]["with"]
     assert restore["key"].startswith(restore["restore-keys"])
     assert restore["path"] == STEPS["Save the compiler cache"]["with"]["path"]
+
+
+def run_with_recording_gh(name, folder, listed="", **env):
+    """Run a step with a `gh` that lists these caches. Return the result and gh's other calls."""
+    calls = folder / "calls"
+    calls.touch()
+    (folder / "gh").write_text(
+        f'#!/bin/sh\nif [ "$2" = list ]; then echo "$LISTED"; else echo "$@" >> {calls}; fi\n'
+    )
+    (folder / "gh").chmod(0o755)
+    env |= {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}", "LISTED": listed}
+    result = run("bash", "-ec", STEPS[name]["run"], cwd=folder, env=env)
+    return result, calls.read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("listed", "deleted"),
+    [("c-1-1\nc-2-1\nc-2-10", ["c-1-1", "c-2-10"]), ("c-2-1", []), ("c-1-1\nc-2-10", []), ("", [])],
+)
+def test_an_old_cache_is_deleted_only_once_the_new_one_is_there(tmp_path, listed, deleted):
+    name = "Delete the superseded compiler cache"
+    assert list(STEPS).index(name) > list(STEPS).index("Save the compiler cache")
+    result, calls = run_with_recording_gh(name, tmp_path, listed, NEW_KEY="c-2-1")
+    assert_succeeds(result)
+    assert calls == [f"cache delete {key}" for key in deleted]
+
+
+@pytest.mark.parametrize(
+    ("number", "before", "hits", "misses", "refusal"),
+    [
+        (1, 0, 0, 900, None),
+        (2, 900, 890, 700, None),
+        (1, 0, 0, 0, "no progress"),
+        # The objects did not fit in the cache, and this runner was a little faster.
+        (2, 900, 12, 930, "no progress"),
+        (3, 1590, 1590, 0, "no progress"),
+        (6, 900, 890, 700, "Six rounds"),
+    ],
+)
+def test_only_a_round_that_made_progress_starts_another(
+    tmp_path, number, before, hits, misses, refusal
+):
+    report = Report(Plan(configs.find("linux_64"), tmp_path / "build_artifacts"))
+    report.cache_events.update(direct_cache_hit=hits, cache_miss=misses)
+    report.write("interrupted")
+    name = "Continue in another run"
+    result, calls = run_with_recording_gh(name, tmp_path, ROUND=number, BEFORE=before)
+    if refusal:
+        assert_fails(result, refusal)
+        assert not calls
+    else:
+        assert calls[0].endswith(f"-f round={number + 1} -f objects={hits + misses}")
 
 
 def test_only_the_upload_from_main_sees_the_token():

@@ -12,6 +12,9 @@ on:
       round:
         description: How many runs this build has had, counting this one
         default: "1"
+      objects:
+        description: How many objects the last round reached
+        default: "0"
 
 permissions:
   contents: read
@@ -96,8 +99,8 @@ jobs:
         env:
           WHEEL_PYTHON: ${{ matrix.python }}
           MINUTES: ${{ vars.BUILD_MINUTES || (runner.environment == 'github-hosted' && '330' || '4260') }}
-          # One cache for each of the five configs fits in the repository's 10 GB.
-          CCACHE_MAXSIZE: ${{ vars.CCACHE_MAXSIZE || (runner.environment == 'github-hosted' && '1800M' || '20G') }}
+          # One cache for each of the six configs fits in the repository's 10 GB.
+          CCACHE_MAXSIZE: ${{ vars.CCACHE_MAXSIZE || (runner.environment == 'github-hosted' && '1500M' || '20G') }}
         run: |
           export CCACHE_DIR="$HOME/paddle-ccache"
           status=0
@@ -106,22 +109,30 @@ jobs:
           if [[ "$status" == 124 ]]; then echo "out_of_time=true" >> "$GITHUB_OUTPUT"; fi
           exit "$status"
 
-      # Left in place, each round's cache would evict those of the other configs.
-      - name: Delete the superseded compiler cache
-        id: delete
-        if: always() && steps.restore.outcome == 'success' && github.event_name != 'pull_request'
-        env:
-          GH_TOKEN: ${{ github.token }}
-        run: |
-          gh cache list --key "$CACHE_PREFIX" --ref "$GITHUB_REF" --json id --jq '.[].id' |
-            xargs --no-run-if-empty -n 1 gh cache delete
-
       - name: Save the compiler cache
-        if: always() && steps.delete.outcome != 'skipped'
+        id: save
+        if: always() && steps.restore.outcome == 'success' && github.event_name != 'pull_request'
         uses: actions/cache/save@v5
         with:
           path: ~/paddle-ccache
           key: ${{ steps.restore.outputs.cache-primary-key }}
+
+      # Left in place, each round's cache would evict those of the other configs.
+      - name: Delete the superseded compiler cache
+        if: always() && steps.save.outcome == 'success'
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NEW_KEY: ${{ steps.restore.outputs.cache-primary-key }}
+        run: |
+          keys="$(gh cache list --key "$CACHE_PREFIX" --ref "$GITHUB_REF" --json key --jq '.[].key')"
+          # A save that fails is only a warning, so look for its result.
+          if ! grep --quiet --line-regexp --fixed-strings "$NEW_KEY" <<< "$keys"; then
+            echo "::warning::The new compiler cache was not saved, so the old one stays."
+            exit 0
+          fi
+          for key in $keys; do
+            if [[ "$key" != "$NEW_KEY" ]]; then gh cache delete "$key"; fi
+          done
 
       - name: Keep the packages and logs
         if: always()
@@ -139,11 +150,25 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           ROUND: ${{ inputs.round || '1' }}
+          BEFORE: ${{ inputs.objects || '0' }}
         run: |
-          # A build that needs more than six rounds is not making progress.
-          if [[ "$ROUND" =~ ^[1-5]$ ]]; then
-            gh workflow run build.yml --ref "$GITHUB_REF_NAME" -f config="$CONFIG" -f round=$((ROUND + 1))
+          # bash would evaluate any other text in the sums below.
+          [[ "$ROUND $BEFORE" =~ ^[0-9]+\ [0-9]+$ ]] || { echo "::error::round and objects must be numbers."; exit 1; }
+          counts="$(sed -n 's/^- ccache: \([0-9]*\) hits.* \([0-9]*\) misses$/\1 \2/p' build_artifacts/logs/*.md)"
+          read -r hits misses <<< "$counts"
+          objects=$((hits + misses))
+          # A cache that is too small evicts the first objects just before the next round wants them.
+          if (( objects <= BEFORE || 2 * hits < BEFORE )); then
+            echo "::error::This round made no progress: it reached $objects objects, $hits of them" \
+              "from the cache, and the last round reached $BEFORE. Raise CCACHE_MAXSIZE, or set BUILD_RUNNER."
+            exit 1
           fi
+          if (( ROUND >= 6 )); then
+            echo "::error::Six rounds did not finish the build. Start it again, or set BUILD_RUNNER."
+            exit 1
+          fi
+          gh workflow run build.yml --ref "$GITHUB_REF_NAME" \
+            -f config="$CONFIG" -f round=$((ROUND + 1)) -f objects="$objects"
 
       - name: Upload to the channel
         if: github.ref == 'refs/heads/main' && env.HAS_TOKEN == 'true'

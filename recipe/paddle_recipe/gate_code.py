@@ -21,7 +21,8 @@ GENERATED_LATER = ("*.pb.h", "*/pd_op.h", "*/pd_api.h", "*/api/generated/*")
 MISSING_HEADER = re.compile(r"fatal error: (\S+): No such file")
 SLEEF_CURE = "To leave SLEEF out, drop --sleef on riscv64, or pass --scalar elsewhere."
 SCALAR_CURE = "Build with --scalar (paddle_math: scalar) to leave out the kernel library."
-LOOP_ROUNDS = "2"
+# With fewer rounds of random cases, the test finds that too few of them reached a loop.
+LOOP_ROUNDS = "20"
 
 
 def compiler(language: str) -> list[str]:

@@ -11,6 +11,7 @@ from support import copy_feedstock, feedstock, last_report, replace_in, run, sta
 
 TESTS = """tests:
   - files: {recipe: [tests/]}
+    requirements: {run: [pytest]}
     script: python tests/use_stand_in.py
 
 about:"""

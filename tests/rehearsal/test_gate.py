@@ -1,7 +1,11 @@
+import json
+import shutil
+
 import pytest
 
+from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.rehearsal.toolchain import write_launcher
-from support import assert_fails, assert_succeeds, output_of, replace_in
+from support import assert_fails, assert_succeeds, output_of, replace_in, run
 
 PLANTED_FLAGS = """
 target_compile_options(eager_generator PRIVATE -mavx2 -march=rv64gcv -mabi=lp64)
@@ -62,20 +66,20 @@ def test_a_missing_tool_is_named(attempt, tmp_path):
     assert [line.split()[1] for line in missing.splitlines()] == ["nm", "patchelf"]
 
 
-def test_a_newer_sleef_is_foreseen_to_fail_the_audit_and_to_lack_a_function(attempt, tmp_path):
+def test_a_newer_sleef_would_fail_the_audit_and_lack_a_function(attempt, built, tmp_path):
     prefix = tmp_path / "prefix"
     (prefix / "lib").mkdir(parents=True)
-    (prefix / "include").symlink_to(attempt.built.prefix / "include")
+    (prefix / "include").symlink_to(built["linux_riscv64 --sleef"].prefix / "include")
     for name in ("libcblas.so", "liblapack.so.3"):
         (prefix / "lib" / name).symlink_to(attempt.built.prefix / "lib" / name)
     (tmp_path / "sleef.cc").write_text('extern "C" float Sleef_sinf1_u35(float x) { return x; }')
     library = ["-shared", "-fPIC", "-Wl,-soname,libsleef.so.4", "-o", prefix / "lib/libsleef.so"]
     attempt.built.compile(tmp_path / "sleef.cc", *library)
     assert_succeeds(
-        attempt.run("headers", PREFIX=prefix, PADDLE_GATE="warn"),
+        attempt.run("headers", PREFIX=prefix, PADDLE_GATE="warn", PADDLE_SLEEF="ON"),
         "the package would need libsleef.so.4, which the audit rejects",
         "SLEEF lacks Sleef_cosd1_u10, Sleef_cosf1_u35, Sleef_powd1_u10, Sleef_powf1_u10, "
-        "Sleef_sind1_u10. Build with --scalar",
+        "Sleef_sind1_u10. To leave SLEEF out, drop --sleef",
     )
 
 
@@ -108,12 +112,13 @@ def test_the_c_files_need_their_flags_and_are_compiled_early(attempt, flag, erro
 
 
 @pytest.mark.heavy
-def test_a_template_that_fails_for_one_dtype_is_caught(attempt):
+def test_a_template_that_fails_for_one_dtype_is_caught(attempt, built):
     # A syntax check, or an instantiation for float alone, would pass this.
     header = attempt.source / "paddle/phi/kernels/funcs/elementwise_functor.h"
     call = "return Sleef_powd1_u10(a, b);"
     replace_in(header, call, f"static_assert(!std::is_same_v<T, double>); {call}")
-    assert_fails(attempt.run("headers"), "probe.cc does not compile", "static assertion failed")
+    result = attempt.run("headers", PADDLE_SLEEF="ON", PREFIX=built["linux_riscv64 --sleef"].prefix)
+    assert_fails(result, "probe.cc does not compile", "static assertion failed")
 
 
 def test_a_kernel_signature_that_differs_stops_the_build_before_the_compile(attempt):
@@ -123,3 +128,78 @@ def test_a_kernel_signature_that_differs_stops_the_build_before_the_compile(atte
     result = attempt.run("kernels")
     assert_fails(result, "gate: error: the kernel library does not compile", "--scalar")
     assert "==> compile" not in result.stdout
+
+
+def test_a_symbol_that_the_hosts_python_does_not_export_stops_the_build(attempt):
+    include_first(attempt, FIRST_PROBED, "later.pb.h")
+    # Python's headers declare the first, and hide it. The second could be in any file of Paddle's.
+    attempt.append(
+        FRAME_CODE,
+        "void _PyGC_InitState(void), PyPaddleHelper(void);\n"
+        "void Collect(void) { _PyGC_InitState(); PyPaddleHelper(); PyErr_Clear(); }",
+    )
+    assert_fails(
+        attempt.run("headers"), "gate: error: the host's Python does not export _PyGC_InitState, so"
+    )
+
+
+def run_gate(attempt, phase, **env):
+    """Run one phase by itself, on the replies that CMake gave the rehearsal."""
+    script = 'PYTHONPATH="$RECIPE_DIR:$PYTHONPATH" "$PYTHON" -B -m paddle_recipe.gate "$0"'
+    return run(*attempt.in_build_environment("bash", "-c", script, phase, **env))
+
+
+@pytest.fixture
+def replies(attempt):
+    shutil.copytree(attempt.built.source / "build/.cmake", attempt.source / "build/.cmake")
+    return attempt.source / "build/.cmake/api/v1/reply"
+
+
+def without(value, unwanted):
+    """The JSON value with no key, and no entry in a list, of those names."""
+    if isinstance(value, dict):
+        return {key: without(part, unwanted) for key, part in value.items() if key not in unwanted}
+    if isinstance(value, list):
+        kept = (v for v in value if not (isinstance(v, dict) and v.get("name") in unwanted))
+        return [without(part, unwanted) for part in kept]
+    return value
+
+
+@pytest.mark.parametrize(
+    ("unwanted", "phase", "checks"),
+    [
+        ({"phi_core"}, "configuration", ["BLAS", "sonames"]),
+        ({"phi_core", "paddle"}, "headers", ["patched code", "Python's internals"]),
+        ({"link", "CMAKE_EXE_LINKER_FLAGS"}, "configuration", ["BLAS", "target programs"]),
+        ({"compileGroups"}, "configuration", ["settings", "architecture", "features"]),
+        ({"sourceIndexes"}, "headers", ["patched code", "Python's internals"]),
+        ({"codemodel-v2"}, "headers", ["patched code", "Python's internals"]),
+    ],
+)
+def test_a_check_that_cannot_run_is_a_warning(attempt, replies, unwanted, phase, checks):
+    for file in replies.iterdir():
+        file.write_text(json.dumps(without(json.loads(file.read_text()), unwanted)))
+    warnings = [f"gate: warning: the check of {name} could not run" for name in checks]
+    assert_succeeds(run_gate(attempt, phase), *warnings, f"gate: {phase}: warnings: ")
+
+
+def test_the_other_checks_still_stop_a_build_when_cmake_gave_no_reply(attempt):
+    (attempt.source / "build").mkdir()
+    (attempt.source / "third_party/zlib/LICENSE").unlink()
+    assert_fails(run_gate(attempt, "configuration"), "CMake left no reply", "error: licence file")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("cpu", "status", "message"),
+    [
+        ("rv64,v=false", 0, "warning: no test of this build will run a vector kernel"),
+        ("max", 1, "error: the kernel library's loops fail their test here"),
+    ],
+)
+def test_the_loops_run_before_the_compile(attempt, tmp_path, cpu, status, message):
+    project = shutil.copytree(FEEDSTOCK / "kernels", tmp_path / "kernels")
+    replace_in(project / "src/loops/pooling.h", " Max(", " Min(")
+    (attempt.source / "build").mkdir()
+    result = run_gate(attempt, "kernels", QEMU_CPU=cpu, PADDLE_KERNELS_PROJECT=project)
+    assert_fails(result, message, status=status)

@@ -48,9 +48,21 @@ def test_a_sub_builds_hidden_log_is_shown(attempt):
     )
 
 
-def test_without_0003_lapack_is_downloaded(attempt):
+def test_only_without_0003_is_lapack_downloaded(attempt, host):
+    replace_in(attempt.source / "cmake/external/lapack.cmake", "file://${lapack}", host.url)
+    assert_succeeds(attempt.run("configure", no_proxy="127.0.0.1"))
+    assert host.requests == []
     attempt.revert("0003")
-    assert_fails(attempt.run("configure"), "The download of x86-64 LAPACK failed")
+    attempt.run("configure", no_proxy="127.0.0.1")
+    assert host.requests == ["/lapack-x86_64.tar.gz"]
+
+
+def test_a_third_party_that_nothing_waits_for_fails_before_the_compile(attempt):
+    late = 'add_custom_target(extern_late COMMAND "${CMAKE_CXX_COMPILER}" -c absent.cc)'
+    attempt.append("cmake/third_party.cmake", f"{late}\nadd_dependencies(third_party extern_late)")
+    result = attempt.run("headers")
+    assert result.returncode != 0
+    assert "absent.cc: No such file" in result.stdout.partition("==> dependencies")[2]
 
 
 def test_asking_for_libquadmath_is_caught_before_the_compile(attempt):
@@ -71,7 +83,7 @@ def test_a_checkout_of_a_tag_fails_only_without_the_shim(attempt):
 @pytest.mark.heavy
 def test_sleef_is_off_before_third_parties_are_read(attempt):
     attempt.edit_build_script("-DWITH_SLEEF=OFF", "-DWITH_SLEEF=ON")
-    assert_succeeds(attempt.run("configure", PADDLE_MATH="scalar"))
+    assert_succeeds(attempt.run("configure"))
     assert not [flag for flag in attempt.project.core.arguments if "SLEEF" in flag]
 
 
@@ -79,7 +91,7 @@ def test_sleef_switched_off_too_late_is_caught(attempt):
     attempt.edit_build_script("-DWITH_SLEEF=OFF", "-DWITH_SLEEF=ON")
     replace_in(attempt.source / "cmake/conda/riscv.cmake", " WITH_SLEEF)", ")")
     attempt.append("CMakeLists.txt", "set(WITH_SLEEF OFF)")
-    result = attempt.run("gate", PADDLE_MATH="scalar")
+    result = attempt.run("gate")
     assert_fails(result, "PADDLE_WITH_SLEEF is defined, but phi_core does not link libsleef")
 
 

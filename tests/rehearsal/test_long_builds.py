@@ -10,8 +10,13 @@ from contextlib import contextmanager
 import pytest
 from stand_in_feedstock import cache_counts, last_log
 
+from paddle_feedstock.building import early_test, workspace
+from paddle_feedstock.building.report import Report
 from paddle_feedstock.fetching import tools
+from paddle_feedstock.planning import configs
+from paddle_feedstock.planning.plan import Plan
 from paddle_feedstock.rehearsal import recipe_run
+from paddle_feedstock.toolbox.messages import Failure
 from support import assert_fails, assert_succeeds, last_report, started, wait_for
 
 # The stand-in's fillers, and the six sources beside them.
@@ -64,6 +69,15 @@ def interrupt(stand_in, output, number, *arguments, **env):
     return finished_objects(output)
 
 
+def test_a_requirement_that_does_not_import_stops_the_build_before_it_starts(stand_in, tmp_path):
+    with stand_in.edited("recipe.yaml", "    - threadpoolctl\n", ""):
+        plan = Plan(configs.find("linux_64"), tmp_path, recipe_folder=stand_in.recipe)
+        with pytest.MonkeyPatch.context() as patch, workspace.claimed(plan) as lock:
+            patch.delenv("PADDLE_GATE", raising=False)
+            with pytest.raises(Failure, match=r"imports: .* No module named 'threadpoolctl'"):
+                early_test.run(plan, lock, Report(plan))
+
+
 def test_neither_a_compile_error_nor_a_failed_test_loses_any_work(stand_in, riscv, tmp_path):
     # As on a riscv64 board, ccache comes from outside the build's environment.
     env = {"PADDLE_CCACHE": riscv.compiler.with_name("ccache"), "MAX_JOBS": 1}
@@ -71,8 +85,9 @@ def test_neither_a_compile_error_nor_a_failed_test_loses_any_work(stand_in, risc
     with stand_in.edited("build.sh", COMPILE, f"{errors}\n{COMPILE}"):
         result = stand_in.build(tmp_path, "linux_riscv64", "--scalar", **env)
     assert_fails(result, "Files that did not compile (2)", "filler0.cc", "filler15.cc")
-    assert "│ ccache " not in last_log(tmp_path)
     assert "SLEEF" not in last_report(tmp_path)
+    assert "emulator: qemu-riscv64 version " in last_report(tmp_path)
+    assert result.stdout.index("early test: passed") < result.stdout.index("] configure")
 
     with stand_in.edited("tests/use_stand_in.py", "\nmain()", "\nsys.exit('planted')"):
         result = stand_in.build(tmp_path, "linux_riscv64", "--scalar", **env)

@@ -23,7 +23,9 @@ extern "C" void cblas_sgemv(int, int transpose, int n, int, float alpha, const f
 def test_the_rehearsal_passes_every_check(rehearsal):
     _, result = rehearsal
     assert_succeeds(result, "A rehearsal, not a build of Paddle", "QR and SVD on riscv64")
-    assert "QR and SVD on aarch64" in result.stdout
+    for step in ("QR and SVD on aarch64", "early test: passed", "the vector loops ran"):
+        assert step in result.stdout
+    assert "gate: warning" not in result.stdout and "audit: warning: no" not in result.stdout
     table = [line.strip() for line in result.stdout.partition("not a build")[2].splitlines()]
     passed = [line for line in table if line.startswith("passed")]
     assert len(passed) == sum(len(checks) + 1 for checks in CHECKS.values())
@@ -40,6 +42,12 @@ def test_the_stand_in_cannot_be_taken_for_paddle(rehearsal, built, tmp_path):
         with pytest.raises(Failure, match="not Paddle"):
             channel.publish(package, tmp_path)
         assert_succeeds(feedstock("audit", package), "audit: passed")
+
+
+def test_the_stand_in_openblas_has_the_version_that_the_library_reports(riscv):
+    (record,) = riscv.plan.work.glob("installed/conda-meta/libopenblas-*.json")
+    library = (riscv.plan.work / "installed/lib/libopenblas.so.0").read_bytes()
+    assert f"OpenBLAS {record.name.split('-')[1]} ".encode() in library
 
 
 def test_the_package_tests_catch_a_wrong_blas(built, tmp_path):

@@ -2,6 +2,8 @@
 
 import shutil
 
+from rattler.package_streaming import extract
+
 from paddle_feedstock import FEEDSTOCK, RECIPE
 from paddle_feedstock.commands import smithy
 from paddle_feedstock.fetching import tools
@@ -22,8 +24,11 @@ def test_the_recipe_alone_lints_and_builds_with_stock_rattler_build(toolchain, t
     result = run(
         *(tools.program("build", "rattler-build"), "build", "--recipe", recipe),
         *("--variant-config", configs.find("linux_64").file, "--output-dir", tmp_path / "output"),
-        # The package's tests need Paddle, and the rehearsal has built the vector variant.
-        *("--test=skip", "--variant", "paddle_math=scalar", "--package-format", "conda:1"),
+        # The package's tests need Paddle.
+        *("--test=skip", "--package-format", "conda:1"),
     )
-    assert_succeeds(result, "gate: configuration: passed", "audit: passed")
-    assert list(tmp_path.glob("output/linux-64/paddlepaddle-*-scalar_py313*_1.conda"))
+    assert_succeeds(result, "gate: configuration: passed", "audit: passed", "is a plain Paddle")
+    (package,) = tmp_path.glob("output/linux-64/paddlepaddle-*_py313*.conda")
+    extract(package, tmp_path / "package")
+    assert list(tmp_path.glob("package/lib/**/libphi_core.so"))
+    assert not list(tmp_path.glob("package/lib/**/*paddle_kernels*"))
