@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 
 from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.fetching import debian, official_wheel, tools
@@ -10,7 +11,7 @@ from paddle_feedstock.toolbox.storage import once
 from support import output_of
 
 PROJECT = FEEDSTOCK / "kernels"
-LIBRARIES = ["pytest==9.0.2", "scikit-build-core==1.2.1", "auditwheel==6.6.0", "wheel"]
+LIBRARIES = ["pytest==9.0.2", "scikit-build-core==1.2.1"]
 TOOLS = [
     *("gxx_impl_linux-64=14", "gxx_impl_linux-aarch64=14"),
     *("libhwy>=1.4", "cmake>=3.25", "patchelf<0.18"),
@@ -55,15 +56,27 @@ def machines_environment():
     return {f"KERNELS_{name}": shlex.join(map(str, value)) for name, value in words.items()}
 
 
+def new_venv(folder, python, *sites, prefix=()):
+    """A venv that sees pip, pytest and the packages in `sites`. Gives its Python."""
+    output_of(*prefix, python, "-m", "venv", "--without-pip", folder)
+    (site,) = folder.glob("lib/*/site-packages")
+    (site / "borrowed.pth").write_text("".join(f"{path}\n" for path in (*sites, libraries())))
+    return folder / "bin/python"
+
+
+def install_kernels(python, prefix=(), **variables):
+    """Let pip install a copy of the folder alone, as a user would."""
+    copy = shutil.copytree(PROJECT, python.parents[1] / "kernels")
+    install = ["-m", "pip", "install", "--no-build-isolation", "--no-index", copy]
+    output_of(*prefix, python, *install, env=build_environment() | variables)
+
+
+def official_site():
+    return next(official_wheel.venv_python().parents[1].glob("lib/python3.??/site-packages"))
+
+
 def venv_with_kernels(folder):
-    """A new venv that sees the untouched official wheel, and has kernels/ installed by pip."""
-    official = official_wheel.venv_python()
-    output_of(official, "-m", "venv", "--without-pip", folder)
-    (site,), (wheel_site,) = (
-        top.glob("lib/*/site-packages") for top in (folder, official.parents[1])
-    )
-    (site / "borrowed.pth").write_text(f"{wheel_site}\n{libraries()}\n")
-    python = folder / "bin/python"
-    install = ["-m", "pip", "install", "--no-build-isolation", "--no-index", PROJECT]
-    output_of(python, *install, env=build_environment())
+    """A new venv with the untouched official wheel and kernels/."""
+    python = new_venv(folder, official_wheel.venv_python(), official_site())
+    install_kernels(python)
     return python

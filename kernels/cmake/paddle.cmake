@@ -11,6 +11,10 @@ add_library(paddle_headers INTERFACE)
 target_compile_definitions(paddle_headers INTERFACE "PADDLE_WITH_CUSTOM_KERNEL=")
 # Three of Paddle's headers lack this include, which GCC 15 needs.
 target_compile_options(paddle_headers INTERFACE "SHELL:-include cstdint")
+# Other ports' headers keep x86 code out by this macro.
+if(MACHINE STREQUAL "riscv64")
+  target_compile_definitions(paddle_headers INTERFACE PADDLE_WITH_RISCV)
+endif()
 if(PADDLE_HEADERS_ONLY)
   return()
 endif()

@@ -19,7 +19,9 @@ class PaddleFinder:
     ) -> "ModuleSpec | None":
         if name != "paddle.base":
             return None
-        others = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        # Before Python 3.12, a finder may lack this method.
+        others = [finder for finder in later if hasattr(finder, "find_spec")]
         spec = next(filter(None, (other.find_spec(name, path, target) for other in others)), None)
         if spec and spec.loader:
             execute = spec.loader.exec_module

@@ -36,6 +36,10 @@ enum Unary {
 // kPow is no faster than the C library beyond this magnitude of the exponent.
 constexpr int kLargestFastExponent = 16;
 
+// Up to here, three parts of pi / 2 reduce an angle accurately. Beyond, the C library does it.
+template <typename T>
+constexpr T kLargestFastAngle = sizeof(T) == sizeof(float) ? 0x1p17 : 0x1p23;
+
 enum Binary { kAdd, kSubtract, kMultiply, kDivide, kBinaryCount };
 
 constexpr int kMaxRank = 9;

@@ -16,7 +16,8 @@ bool IsPointwise(const Axis& axis) {
 bool ConvolveDepthwise(const float* x, const float* filter, float* out, const Convolution& c) {
   const Wide<float> d;
   PaddedPlane plane(c.height, c.width, 0, ScratchLimit(c));
-  if (!plane.usable()) return false;
+  // Under a filter nearly as wide as the image, most of a run would be thrown away.
+  if (!plane.usable() || plane.run() > 16 * OutPlane(c)) return false;
   const Scratch<float> sums(plane.run() + plane.Slack());
   if (!sums) return false;
   const int64_t multiplier = c.out_channels / c.in_channels;
@@ -85,7 +86,7 @@ bool ConvolveInBands(const float* x, const float* filter, float* out, const Conv
 bool Convolve(const float* x, const float* filter, float* out, const Convolution& c, Gemm gemm) {
   // From a few filters a channel, a matrix product is faster.
   if (c.groups == c.in_channels && c.out_channels <= 4 * c.in_channels) {
-    return ConvolveDepthwise(x, filter, out, c);
+    if (ConvolveDepthwise(x, filter, out, c)) return true;
   }
   if (IsPointwise(c.height) && IsPointwise(c.width)) {
     ConvolvePointwise(x, filter, out, c, gemm);

@@ -11,6 +11,12 @@ PADDLE_KERNELS_INLINE void CopyDenseRows(D d, const float* x, int64_t x_pitch, f
                                          int64_t out_pitch, int64_t rows, int64_t columns) {
   const int64_t width = Width(d);
   const float* const end = out + rows * out_pitch;
+  // AVX2's masked store is slow on many CPUs, and NEON has none.
+  if constexpr (!kIsRvv && MaxLanes(D()) > 1) {
+    if (columns < width) {
+      return CopyDenseRows(Half<D>(), x, x_pitch, out, out_pitch, rows, columns);
+    }
+  }
   if (columns < width) {
     for (; out != end; x += x_pitch, out += out_pitch)
       StoreN(LoadN(d, x, columns), d, out, columns);

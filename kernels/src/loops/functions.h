@@ -130,16 +130,17 @@ PADDLE_KERNELS_INLINE Vec<D> ScaledExp(D d, Vec<D> expm1, Vec<D> rounded) {
 }
 
 template <class D>
-PADDLE_KERNELS_INLINE Vec<D> Exp(D d, Vec<D> x) {
+PADDLE_KERNELS_INLINE Vec<D> Exp(D d, Vec<D> x, TFromD<D> lowest = -kExpLimit<D>) {
   Vec<D> rounded;
-  const auto r = ReduceByLn2(d, AtMost(d, AtLeast(d, x, -kExpLimit<D>), kExpLimit<D>), rounded);
+  const auto r = ReduceByLn2(d, AtMost(d, AtLeast(d, x, lowest), kExpLimit<D>), rounded);
   return ScaledExp(d, SmallExpm1(d, r), rounded);
 }
 
 // x / (1 + exp(-t)). x is a vector or a Splat.
 template <class D, class X>
 PADDLE_KERNELS_INLINE Vec<D> TimesSigmoid(D d, X x, Vec<D> t) {
-  return Div(x, Add(Exp(d, Neg(t)), Splat(d, 1)));
+  // Below exp(-40) the sum is 1, and a subnormal term would only slow the CPU.
+  return Div(x, Add(Exp(d, Neg(t), -40), Splat(d, 1)));
 }
 
 // With e = exp(2|x|) - 1, tanh |x| = e / (e + 2). It rounds to 1 well before |x| is 20.
@@ -267,10 +268,6 @@ PADDLE_KERNELS_INLINE Vec<D> IntegerPower(D d, Vec<D> x, int n) {
   // Adding the low part would spoil an infinity, or the sign of a zero.
   return IfThenElse(And(IsFinite(low), Ne(high, Zero(d))), Add(high, low), high);
 }
-
-// Up to here, three parts of pi / 2 reduce an angle accurately.
-template <class D>
-constexpr TFromD<D> kAngleLimit = kIsFloat<D> ? 0x1p17 : 0x1p23;
 
 template <bool kCosine, class D>
 PADDLE_KERNELS_INLINE Vec<D> SinOrCos(D d, Vec<D> x) {

@@ -6,6 +6,27 @@
 namespace paddle_kernels {
 namespace {
 
+// Where an image is short, its factors are written out for many images, to make one long row.
+bool ScaleShortImages(const float* x, const float* factor, const float* offset, float* out,
+                      int64_t outer, int64_t channels, int64_t inner) {
+  // Any 16 images are a whole number of 512-bit vectors.
+  const int64_t image = channels * inner, row = image * 16 * HWY_MAX(16 / image, 1);
+  const Scratch<float> factors(row), offsets(row);
+  if (!factors || !offsets) return false;
+  for (int64_t i = 0; i < row;) {
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      for (const int64_t end = i + inner; i < end; ++i) {
+        factors[i] = factor[channel], offsets[i] = offset[channel];
+      }
+    }
+  }
+  const auto affine = [](auto v, auto a, auto b) { return MulAdd(v, a, b); };
+  for (int64_t left = outer * image; left > 0; left -= row, x += row, out += row) {
+    QuickMap(Wide<float>(), out, HWY_MIN(left, row), affine, x, &*factors, &*offsets);
+  }
+  return true;
+}
+
 bool BatchNorm(const float* x, const float* mean, const float* variance, const float* scale,
                const float* bias, float epsilon, float* out, int64_t outer, int64_t channels,
                int64_t inner) {
@@ -21,6 +42,9 @@ bool BatchNorm(const float* x, const float* mean, const float* variance, const f
   Map(d, offset, channels, [](auto a, auto b) { return Neg(Mul(a, b)); }, factor, mean);
   if (bias) Map(d, offset, channels, [](auto a, auto b) { return Add(a, b); }, offset, bias);
 
+  if (channels * inner < 64 && outer >= 64) {
+    return ScaleShortImages(x, factor, offset, out, outer, channels, inner);
+  }
   for (; outer > 0; --outer) {
     if (inner == 1) {
       const auto affine = [](auto v, auto a, auto b) { return MulAdd(v, a, b); };

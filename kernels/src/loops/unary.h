@@ -45,7 +45,7 @@ void QuickUnaryLoop(const T* x, T* out, int64_t count, T a, T b) {
 template <bool kCosine, typename T>
 void SinOrCosLoop(const T* x, T* out, int64_t count, T, T) {
   const Medium<T> d;
-  constexpr T kLimit = kAngleLimit<Medium<T>>;
+  constexpr T kLimit = kLargestFastAngle<T>;
   auto any_huge = MaskFalse(d);
   const auto keeping_huge_angles = [&](auto v) {
     const auto huge = Gt(Abs(v), Splat(d, kLimit));

@@ -17,11 +17,29 @@ const ElementLoops<T>& LoopsFor() {
   }
 }
 
+// Whether a sample of x holds a value on which the loop, though right, is slower than Paddle's.
+// Values too rare to be in the sample cost little.
+template <typename T>
+bool HasSlowValues(Unary op, const T* x, int64_t count) {
+  const bool is_angle = op == kSin || op == kCos;
+  if (!is_angle && op != kTanh && op != kGeluTanh) return false;
+  // The powers of anything smaller are subnormal.
+  constexpr T kTiny = sizeof(T) == sizeof(float) ? 0x1p-32 : 0x1p-256;
+  // An odd step does not keep to one column of the usual shapes.
+  const int64_t step = (is_angle ? count / 256 : count / 16) | 1;
+  for (int64_t i = 0; i < count; i += step) {
+    const T magnitude = std::abs(x[i]);
+    if (magnitude > 0 && magnitude < kTiny) return true;
+    if (is_angle && magnitude > kLargestFastAngle<T>) return true;
+  }
+  return false;
+}
+
 template <typename T>
 bool RunUnary(const CPUContext& context, Unary op, const DenseTensor& x, DenseTensor* out, T a = 0,
               T b = 0) {
   const InAndOut<T> data(context, x, out);
-  if (!data) return false;
+  if (!data || HasSlowValues(op, data.in, data.count)) return false;
   LoopsFor<T>().unary[op](data.in, data.out, data.count, a, b);
   return true;
 }

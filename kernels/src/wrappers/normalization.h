@@ -34,8 +34,11 @@ inline bool RunBatchNorm(const CPUContext& context, const DenseTensor& x, const 
 
   for (DenseTensor* side : sides) context.Alloc<float>(side);
   const int64_t outer = format == "NCHW" ? x.dims()[0] : data.count / channels;
+  const int64_t inner = data.count / outer / channels;
+  // Each channel's run would fill a small part of one vector.
+  if (inner > 1 && inner < 4 && channels > 64) return false;
   return loops->batch_norm(data.in, means, variances, affine.scale, affine.bias, epsilon, data.out,
-                           outer, channels, data.count / outer / channels);
+                           outer, channels, inner);
 }
 
 inline bool BatchNorm(const CPUContext& context, const DenseTensor& x, const DenseTensor& mean,

@@ -65,6 +65,8 @@ bool Resize(const CPUContext& context, const DenseTensor& x, const OptionalTenso
   }
   // Paddle copies an image that keeps its size, whatever the scales.
   if (to == from || 1.0 * to[0] * to[1] * to[2] * to[3] >= kCountLimit || out == &x) return false;
+  // Each row would fill a part of one vector.
+  if (to[3] < 8 && to[2] > 16) return false;
   out->Resize(to);
   float* result = Output(context, out, out->numel());
   if (!result || Overlap<float>(in, x.numel(), result, out->numel())) return false;

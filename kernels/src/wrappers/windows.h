@@ -46,6 +46,32 @@ inline bool WindowsFit(int index, const Axis& axis, bool transposed, const Ints&
   return room >= 0 && windows == room / axis.stride + 1;
 }
 
+// The vectors run along rows. So a column becomes a row, and so does a plane that is read in place.
+inline void LengthenRows(Convolution& convolution) {
+  Axis &height = convolution.height, &width = convolution.width;
+  const auto is_pointwise = [](const Axis& axis) {
+    return axis.kernel == 1 && axis.pad == 0 && axis.in == axis.out &&
+           (axis.stride == 1 || axis.in == 1);
+  };
+  if (!is_pointwise(width)) return;
+  if (is_pointwise(height)) {
+    width = {height.in * width.in, height.in * width.in, 1, 1, 0, 1};
+  } else if (width.in == 1) {
+    width = height;
+  } else {
+    return;
+  }
+  height = {1, 1, 1, 1, 0, 1};
+}
+
+// Whether the rows are so short that copying them in and out costs more than Paddle's im2col.
+inline bool IsTooNarrow(const Convolution& c, bool transposed) {
+  const int64_t columns = transposed ? c.width.in : c.width.out;
+  const bool is_pointwise = c.width.kernel == 1 && c.height.in == 1;
+  const bool is_depthwise = c.groups == c.in_channels && c.width.kernel <= 32;
+  return columns < 4 && (transposed || !(is_pointwise || is_depthwise));
+}
+
 inline bool RunConvolution(const CPUContext& context, bool transposed, const DenseTensor& x,
                            const DenseTensor& filter, const Ints& strides, const Ints& paddings,
                            const std::string& algorithm, const Ints& dilations, int groups,
@@ -64,6 +90,8 @@ inline bool RunConvolution(const CPUContext& context, bool transposed, const Den
     if (!axis || !WindowsFit(i, *axis, transposed, paddings, algorithm)) return false;
     (i == 0 ? convolution.height : convolution.width) = *axis;
   }
+  LengthenRows(convolution);
+  if (IsTooNarrow(convolution, transposed)) return false;
   float* result = Output(context, out, out->numel());
   if (!result || Overlap<float>(in, x.numel(), result, out->numel())) return false;
   const auto loop = transposed ? loops->convolve_transposed : loops->convolve;
@@ -125,6 +153,9 @@ inline bool Pool2d(const CPUContext& context, const DenseTensor& x, const phi::I
       axes[i] = {before, after, before / after, before / after, 0, 1};
     }
   }
+  // The search for NaN reads the whole image, of which such windows read little.
+  const double covered = 1.0 * axes[0].out * axes[0].kernel * axes[1].out * axes[1].kernel;
+  if (type == "max" && 4 * covered < axes[0].in * axes[1].in) return false;
   const int64_t depth = channels_last ? from[3] : 1,
                 planes = from[0] * (channels_last ? 1 : from[1]);
   float* result = Output(context, out, planes * axes[0].out * axes[1].out * depth);

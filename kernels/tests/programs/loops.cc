@@ -302,13 +302,14 @@ void CheckNorms() {
   RequireClose(out, expected, "layer_norm");
 
   const Floats means = Random(columns), variances = Random(columns, 0);
-  out = expected = Random(2 * columns * inner);
+  const int64_t outer = columns * inner < 64 ? Between(1, 600) : 2;
+  out = expected = Random(outer * columns * inner);
   for (size_t i = 0; i < out.size(); ++i) {
     const int64_t c = i / inner % columns;
     expected[i] = (out[i] - means[c]) / std::sqrt(variances[c] + 1) * scale[c] + bias[c];
   }
   Require(loops->batch_norm(out.data(), means.data(), variances.data(), scale.data(), bias.data(),
-                            1, out.data(), 2, columns, inner),
+                            1, out.data(), outer, columns, inner),
           "batch_norm declined");
   RequireClose(out, expected, "batch_norm");
 }
