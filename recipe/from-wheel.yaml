@@ -118,6 +118,9 @@ requirements:
       then: libopenblas
     - if: '"libsleef.so.3" in wheel_links'
       then: sleef >=3.6.1,<4
+    - if: '"libtbb.so.12" in wheel_links'
+      # The wheel's copy is this release, and would hide a newer one from other libraries.
+      then: tbb >=2021.13
     - if: '"libz.so.1" in wheel_links'
       then: libzlib
   run_constraints:

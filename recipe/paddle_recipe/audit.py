@@ -13,7 +13,7 @@ from elftools.construct import ConstructError
 
 from . import elf, interpreter, platforms
 
-BUNDLED_RUNTIME = re.compile(r"lib(lapack|c?blas|openblas|gfortran|quadmath|iomp5|g?omp)[-.]")
+BUNDLED_RUNTIME = re.compile(r"lib(lapack|c?blas|openblas|gfortran|quadmath|iomp5|g?omp|tbb)[-.]")
 # Intel's licence allows no change to this file. What it needs is loaded before it.
 UNMODIFIABLE = "libmklml_intel.so"
 GLIBC = re.compile(r"(lib(c|m|dl|rt|pthread|util|mvec)\.so\.\d|ld-linux.*)$")
@@ -30,6 +30,7 @@ ENVIRONMENT_LIBRARIES = {
     "libopenblas.so.0": ("libopenblas", r"cblas_|openblas_|[sdcz][a-z0-9]+_$"),
     "libgfortran.so.5": ("libgfortran5", None),
     "libsleef.so.3": ("sleef", r"Sleef_"),
+    "libtbb.so.12": ("tbb", r"_Z(N|T[ISV]N)3tbb|TBB_"),
     "libz.so.1": ("libzlib", r"deflate|inflate|crc32|adler32|gz|z[A-Zl]"),
 }
 # Paddle leaves libdl to the interpreter, as it does Python's own API.

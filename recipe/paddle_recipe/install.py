@@ -20,7 +20,7 @@ from installer import install
 from installer.destinations import SchemeDictionaryDestination
 from installer.sources import WheelFile
 
-from . import RECIPE, audit, elf, fixes, grafts, interpreter, kernels, patching, platforms
+from . import RECIPE, audit, cxx_runtime, elf, fixes, grafts, interpreter, kernels, patching, platforms
 
 RUNTIME = RECIPE / "runtime"
 ADDED_LICENSES = Path("added-licenses")
@@ -84,6 +84,12 @@ def relax_requirements(metadata: Path, platform: platforms.Platform) -> None:
     metadata.write_text(text, encoding="utf-8")
 
 
+def protect_cxx_runtime(site: Path) -> None:
+    for path in elf.libraries_in(site / "paddle"):
+        if path.name != audit.UNMODIFIABLE:
+            cxx_runtime.protect(path)
+
+
 def set_rpaths(site: Path, prefix: Path) -> None:
     """Replace setup.py's rpaths, which name NVIDIA's wheels and never the environment."""
     for path in (path for top in packages_in(site) for path in elf.libraries_in(top)):
@@ -118,6 +124,7 @@ def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
     announce_pyinstaller_hook(dist_info)
     remove_strays(site, dist_info)
     grafts.remove(site)
+    protect_cxx_runtime(site)
     relax_requirements(dist_info / "METADATA", platform)
     kernels.build(site, platform)
     set_rpaths(site, prefix)

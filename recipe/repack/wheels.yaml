@@ -14,7 +14,7 @@ releases:
     wheels:
       linux-64:
         tag: manylinux1_x86_64
-        links: [libgcc_s.so.1, libgomp.so.1, libiomp5.so, libstdc++.so.6]
+        links: [libgcc_s.so.1, libgomp.so.1, libiomp5.so, libstdc++.so.6, libtbb.so.12]
         sha256:
           "3.10": 6747e81b4ab46c9caaae248f7b9999ccd4d5bb3ca9083173b0ce4c14e4a68db5
           "3.11": bb22396233d807f6957d9c4a6a1edc76693fb589c4ee3d17caf7e39113ca4047

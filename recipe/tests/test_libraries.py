@@ -30,5 +30,20 @@ def test_own_rpath_reaches_the_environments_lapack():
 def test_no_runtime_is_bundled():
     names = [path.name for path in LIBS.iterdir()]
     assert "libphi_core.so" in names
-    for runtime in ("lapack", "blas", "gfortran", "quadmath", "omp"):
+    for runtime in ("lapack", "blas", "gfortran", "quadmath", "omp", "tbb"):
         assert not [name for name in names if runtime in name]
+
+
+AFTER_A_GLOBAL_RUNTIME = """
+import ctypes
+ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
+import paddle
+paddle.jit.save(paddle.nn.Linear(2, 3), "model", [paddle.static.InputSpec([1, 2])])
+config = paddle.inference.Config("model.json", "model.pdiparams")
+predictor = paddle.inference.create_predictor(config)
+assert predictor.run([paddle.ones([1, 2])])[0].shape == [1, 3]
+"""
+
+
+def test_a_predictor_beside_a_global_cxx_runtime(tmp_path):
+    subprocess.run([sys.executable, "-c", AFTER_A_GLOBAL_RUNTIME], cwd=tmp_path, check=True)
