@@ -20,7 +20,18 @@ from installer import install
 from installer.destinations import SchemeDictionaryDestination
 from installer.sources import WheelFile
 
-from . import RECIPE, audit, cxx_runtime, elf, fixes, grafts, interpreter, kernels, patching, platforms
+from . import (
+    RECIPE,
+    audit,
+    cxx_runtime,
+    elf,
+    fixes,
+    grafts,
+    interpreter,
+    kernels,
+    patching,
+    platforms,
+)
 
 RUNTIME = RECIPE / "runtime"
 ADDED_LICENSES = Path("added-licenses")

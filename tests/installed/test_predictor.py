@@ -3,7 +3,9 @@
 import re
 
 import pytest
-from running import complete
+from running import PROGRAMS, complete
+
+from support import output_of
 
 OLD_FORMAT = {"FLAGS_enable_pir_api": 0}
 
@@ -43,3 +45,9 @@ def test_generated_models_agree(ours, first, count, env, tmp_path):
     assert disagree == 0, output
     # Paddle 3.3 can no longer save many operators in the old format.
     assert agree >= (0.4 if env == OLD_FORMAT else 0.9) * count, output
+
+
+def test_a_model_from_x86_64_runs_on_aarch64(ours, arm, tmp_path):
+    complete(ours, "mixed_fleet.py", "export", cwd=tmp_path)
+    output = output_of(*arm, "-B", PROGRAMS / "mixed_fleet.py", "run", cwd=tmp_path)
+    assert "done" in output.splitlines(), output

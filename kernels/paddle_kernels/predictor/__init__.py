@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from .. import library
-from . import configuration, making, running, turns
+from . import configuration, making, releases, running, turns
 
 # It has no kernels, so PADDLE_KERNELS=0 leaves it on. A package built with --scalar lacks it.
 THREADS_LIBRARY = Path(__file__).parent.with_name("libpaddle_threads.so")
@@ -30,6 +30,7 @@ def install(core: ModuleType) -> None:
     # paddle.base.core has copied the two functions already.
     for name in ("create_predictor", "create_paddle_predictor"):
         setattr(core, name, getattr(libpaddle, name))
+    releases.guard_loaders(core)
     turns.finish_runs_before_fork_and_exit()
     # Otherwise a static graph runs on a pool of threads, which a forked child does not have.
     if (flag := "FLAGS_enable_pir_in_executor_trace_run") not in os.environ:

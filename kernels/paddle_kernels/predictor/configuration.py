@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakSet
 
 from .. import cores
-from . import onednn
+from . import onednn, releases
 from .model_files import MemoryFile, is_json, raw, read_program
 from .wrapping import wrap
 
@@ -46,7 +46,8 @@ def runs_on_cpu(config: Any, core: ModuleType) -> bool:
 
 def make_runnable(config: Any, core: ModuleType) -> list[object]:
     """Adjust the configuration, and return what must live as long as its predictors."""
-    program = original = read_program(config)
+    original = read_program(config)
+    program = releases.for_this_release(original)
     needs: list[object] = []
     chosen = config.cpu_math_library_num_threads() if config in with_chosen_threads else None
     threads = cores.threads(chosen)

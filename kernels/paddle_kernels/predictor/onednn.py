@@ -49,11 +49,12 @@ def uses(program: bytes, operator: str) -> bool:
     return (b'"1.%s"' % name if is_json(program) else bytes([0x1A, len(name)]) + name) in program
 
 
-def hide_resize(operator: Json) -> None:
+def hide_resize(operator: Json) -> list[Json]:
     """The passes leave this name alone. Its kernel takes the method from an attribute."""
     is_resize = operator["#"].removeprefix("1.") in RESIZES
     if is_resize and operator["O"][0]["TT"]["D"][0]["#"] == "0.t_f32":
         operator["#"] = "1.bicubic_interp"
+    return [operator]
 
 
 def avoid_failing_passes(config: Any, program: bytes) -> bytes:

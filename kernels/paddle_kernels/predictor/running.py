@@ -64,6 +64,7 @@ def reading(is_copied: bool, method: Method, handle: Any) -> Any:
 
 
 def running(method: Method, predictor: Any, *arguments: Any, **keywords: Any) -> Any:
+    turns.give_way_to_fork()
     record = turns.of(predictor)
     with record.lock:
         brings_inputs = method.__name__ == "run" and bool(arguments or keywords)

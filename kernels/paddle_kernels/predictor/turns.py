@@ -109,6 +109,12 @@ def all_at_rest() -> Iterator[None]:
         yield
 
 
+def give_way_to_fork() -> None:
+    """Locks are not fair, so a thread that runs without a break could hold a fork up for long."""
+    with _records_lock:
+        pass
+
+
 def finish_runs_before_fork_and_exit() -> None:
     """A run on another thread may hold one of Paddle's locks, and uses what an exit destroys."""
     pauses: list[ExitStack] = []
