@@ -11,7 +11,7 @@ from paddle_feedstock.toolbox.storage import once
 from support import output_of
 
 PROJECT = FEEDSTOCK / "kernels"
-LIBRARIES = ["pytest==9.0.2", "scikit-build-core==1.2.1"]
+LIBRARIES = ["pytest==9.0.2", "scikit-build-core==1.2.1", "threadpoolctl==3.6.0"]
 TOOLS = [
     *("gxx_impl_linux-64=14", "gxx_impl_linux-aarch64=14"),
     *("libhwy>=1.4", "cmake>=3.25", "patchelf<0.18"),

@@ -74,7 +74,7 @@ def threads(chosen: int | None) -> int:
 def limit_libraries() -> None:
     """BLAS and OpenMP heed the affinity, but not the quota. A count in the environment wins."""
     limit = usable()
-    if limit == len(os.sched_getaffinity(0)) or os.environ.get("OMP_NUM_THREADS"):
+    if limit == len(os.sched_getaffinity(0)) or count_in_environment():
         return
     import threadpoolctl
 
