@@ -41,6 +41,8 @@ class Plan:
     tests_only: bool = False
     # Only riscv64 goes without SLEEF unless asked.
     sleef: bool = False
+    # Ends the work folder's name, for builds of one platform whose trees must all stay.
+    work_suffix: str = ""
 
     @property
     def platform(self) -> str:
@@ -59,7 +61,7 @@ class Plan:
         """The same for every Python, since ccache's keys hold paths below it."""
         # Not linux-64, which conda would cut out of the folder's URL.
         route = "-test" if self.tests_only else "-wheel" * self.from_wheel
-        return self.output / STATE / f"{self.config.short_name}{route}{'-sleef' * self.sleef}"
+        return self.output / STATE / f"{self.config.short_name}{route}{self.work_suffix}"
 
     @property
     def source_folder(self) -> Path:

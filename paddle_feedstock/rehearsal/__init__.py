@@ -12,11 +12,15 @@ from .toolchain import Toolchain
 
 Check = Callable[[StandInBuild, Toolchain], str]
 
+PACKAGE_CHECKS: dict[str, Check] = {
+    "the stand-in, installed": recipe_run.use_package,
+    "SLEEF": recipe_run.check_sleef,
+    "kernel library": recipe_run.check_library,
+}
 # For each config and its options, what is checked on the tree that its recipe run leaves.
 CHECKS: dict[str, dict[str, Check]] = {
     "linux_riscv64": {
-        "the stand-in, installed": recipe_run.use_package,
-        "SLEEF": recipe_run.check_sleef,
+        **PACKAGE_CHECKS,
         "every CPU header": headers.check_all,
         "base headers alone": headers.check_alone,
         "patched templates run": execution.check_portability,
@@ -24,10 +28,8 @@ CHECKS: dict[str, dict[str, Check]] = {
         "vector code kept apart": kernels.check_isolation,
         "vector kernels": kernels.check_accuracy,
     },
-    "linux_riscv64 --sleef": {
-        "the stand-in, installed": recipe_run.use_package,
-        "SLEEF": recipe_run.check_sleef,
-    },
+    "linux_riscv64 --sleef": PACKAGE_CHECKS,
+    "linux_riscv64 --scalar": PACKAGE_CHECKS,
     "linux_aarch64": {"the stand-in, installed": recipe_run.use_package},
     "linux_64": {
         "the stand-in, installed": recipe_run.use_package,
@@ -47,7 +49,7 @@ NOT_COVERED = {
 def plan_for(config: str, output: Path, tools: Toolchain) -> Plan:
     """`config` is a key of CHECKS."""
     name, *options = config.split()
-    return recipe_run.make_plan(name, output, tools, sleef="--sleef" in options)
+    return recipe_run.make_plan(name, output, tools, "--scalar" in options, "--sleef" in options)
 
 
 def rehearse_config(config: str, output: Path, tools: Toolchain) -> list[tuple[str, str, str]]:
@@ -82,6 +84,6 @@ def rehearse(output: Path) -> None:
     failures = [f"{subject}: {detail}" for verdict, subject, detail in rows if verdict == "failed"]
     say("\n".join(["", *failures, "", "A rehearsal, not a build of Paddle:"]))
     for verdict, subject, detail in rows:
-        say(f"  {verdict:12} {subject:50} {'see above' if verdict == 'failed' else detail}")
+        say(f"  {verdict:12} {subject:54} {'see above' if verdict == 'failed' else detail}")
     if failures:
         raise Failure("the rehearsal failed. Mend what it names before a real build.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from paddle_recipe import cmake_api, elf, platforms
+from paddle_recipe import cmake_api, elf, kernels, platforms
 
 from .. import FEEDSTOCK
 from ..building import channel, early_test, runner, workspace
@@ -78,7 +78,9 @@ def make_plan(
     return Plan(
         found,
         output / STATE / channel.REHEARSAL_MARK,
+        scalar=scalar,
         sleef=sleef,
+        work_suffix="-scalar" if scalar else "-sleef" if sleef else "",
         sources=str(tarballs),
         overrides=overrides,
         recipe_folder=tree.recipe_for(tarballs),
@@ -138,3 +140,12 @@ def check_sleef(built: StandInBuild, toolchain: Toolchain) -> str:
     if wrong := [sign for sign, present in signs.items() if present != built.plan.sleef]:
         raise Failure(f"{', '.join(wrong)}: {'absent' if built.plan.sleef else 'not asked for'}")
     return "compiled in, linked and required" if built.plan.sleef else "not used, and not required"
+
+
+def check_library(built: StandInBuild, toolchain: Toolchain) -> str:
+    """Every package has the library but a scalar one. use_package has installed it."""
+    pattern = f"installed/lib/python3.*/site-packages/{kernels.PACKAGE}/{kernels.LIBRARY}"
+    is_packaged = any(built.plan.work.glob(pattern))
+    if is_packaged == built.plan.scalar:
+        raise Failure(f"{kernels.LIBRARY} is {'not asked for' if is_packaged else 'absent'}")
+    return "packaged" if is_packaged else "left out"

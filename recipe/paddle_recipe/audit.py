@@ -147,7 +147,8 @@ def check_cxx_runtime(name: str, binary: elf.Elf, package: Package) -> Iterator[
             name,
             f"exports its own std::filesystem ({count} symbols), "
             "which can crash when libstdc++ is loaded first",
-            fatal=not package.is_conda,
+            # The install step cures this. A finished package from before the cure stays usable.
+            fatal=package.depends is None,
         )
     if any(map(CXX_RUNTIME.match, binary.interposable)):
         yield Finding(name, "exports its own copy of the C++ runtime", fatal=False)

@@ -96,7 +96,7 @@ def check(
     flags = [Path(word).resolve() if Path(word).is_dir() else word for word in paddle_flags]
     settings = {**highway_settings(), "PADDLE_HEADERS_ONLY": "ON"}
     build = folder / platform.machine
-    cmake_build(build, [PACKAGE, "test_loops"], settings, compiler, flags)
+    cmake_build(build, ["all", "test_loops"], settings, compiler, flags)
     return [build / LIBRARY, build / "test_loops"]
 
 
@@ -119,4 +119,5 @@ def build(site: Path, platform: platforms.Platform) -> None:
         "PADDLE_ANY_RELEASE": "ON",
     }
     with tempfile.TemporaryDirectory() as folder:
-        cmake_build(Path(folder), ["install/strip"], settings)
+        # At the depth of the gate's folder, so that ccache has the objects that need no Paddle.
+        cmake_build(Path(folder, platform.machine), ["install/strip"], settings)

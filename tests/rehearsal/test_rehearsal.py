@@ -38,7 +38,7 @@ def test_the_stand_in_cannot_be_taken_for_paddle(rehearsal, built, tmp_path):
     assert [path.name for path in output.iterdir()] == [".paddle-feedstock"]
     for build in built.values():
         (package,) = build.plan.work.glob("linux-*/*.conda")
-        assert "-rehearsal_vector_" in package.name
+        assert "-rehearsal_" in package.name
         with pytest.raises(Failure, match="not Paddle"):
             channel.publish(package, tmp_path)
         assert_succeeds(feedstock("audit", package), "audit: passed")
