@@ -10,7 +10,7 @@ from conda_package_handling import api as conda_package
 
 from paddle_feedstock.fetching import sources
 from paddle_feedstock.toolbox.storage import cache
-from paddle_recipe import audit
+from paddle_recipe import audit, cxx_runtime
 from support import add_package, assert_fails, assert_succeeds, feedstock, output_of
 
 RISCV, AARCH64 = 243, 183
@@ -100,7 +100,7 @@ def test_x86_lapack_in_a_riscv64_package_is_named(tree):
     tree.add(machine=RISCV, abi=DOUBLE_FLOAT)
     tree.add("lib/site/paddle/libs/liblapack.so.3")
     assert tree.findings("linux-riscv64") == [
-        "liblapack.so.3: bundled LAPACK, BLAS, Fortran or OpenMP runtime",
+        "liblapack.so.3: bundled LAPACK, BLAS, Fortran, OpenMP or TBB runtime",
         "liblapack.so.3: wrong machine: EM_X86_64 in a linux-riscv64 package",
     ]
 
@@ -154,6 +154,16 @@ def test_a_copy_of_std_filesystem_that_libstdcxx_can_replace(tree, attribute, is
     result = feedstock("audit", tree.wheel("linux_riscv64"))
     assert ("exports its own std::filesystem" in result.stdout) == is_found
     assert result.returncode == is_found
+
+
+def test_the_install_step_must_cure_a_copy_of_std_filesystem(tree):
+    library = tree.add(LIBRARY, defines("_ZNSt10filesystem7__cxx114path14_M_split_cmptsEv"))
+    installed = audit.Package(tree.root, tree.files(), "linux-64", "2.28")
+    assert [finding.fatal for finding in audit.audit(installed)] == [True]
+    from_before_the_cure = feedstock("audit", tree.conda(subdir="linux-64"))
+    assert_succeeds(from_before_the_cure, f"warning: {LIBRARY}: exports its own std::filesystem")
+    cxx_runtime.protect(library)
+    assert list(audit.audit(installed)) == []
 
 
 def test_a_static_cxx_runtime_is_a_warning(tree):

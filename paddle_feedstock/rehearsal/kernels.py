@@ -17,7 +17,8 @@ from .recipe_run import REPLAY, StandInBuild
 from .toolchain import CPUS, Toolchain
 
 # The cases, their bounds and the program that runs them belong to the library's own tests.
-BOUNDS: dict[str, float] = runpy.run_path(str(REPLAY / "traces/bounds.py"))["BOUNDS"]
+LIMITS = runpy.run_path(str(REPLAY / "traces/bounds.py"))
+BOUNDS: dict[str, float] = LIMITS["BOUNDS"]
 # Where Paddle's own code, which runs without vectors, is less exact.
 PADDLE_SCALAR_BOUNDS = {"tanh": 5, "softmax": 16}
 # The loops must need no extension but V. The library's own tests cover the other widths.
@@ -105,8 +106,7 @@ def check_accuracy(built: StandInBuild, toolchain: Toolchain) -> str:
         bound = BOUNDS[row["kernel"]]
         if row["cpu"] not in VECTOR_CPUS:
             bound = max(bound, PADDLE_SCALAR_BOUNDS.get(row["kernel"], 0))
-        # The slack is the rounding of the 80-bit reference itself.
-        if not row["error"] <= bound + 0.001:
+        if not row["error"] <= bound + LIMITS["SLACK"]:
             name = f"{row['kernel']} {row['dtype']}, {row['cpu']}"
             fault = f"{name}: {row['error']:.3g} ULP from exact, above {bound}"
             faults.append(f"{fault}: {row.get('example')}")

@@ -164,7 +164,7 @@ def audit(package: Package) -> Iterator[Finding]:
     for name in package.files:
         path = package.root / name
         if BUNDLED_RUNTIME.match(path.name):
-            yield Finding(name, "bundled LAPACK, BLAS, Fortran or OpenMP runtime")
+            yield Finding(name, "bundled LAPACK, BLAS, Fortran, OpenMP or TBB runtime")
         if not path.is_symlink() and elf.is_elf(path):
             try:
                 binaries[name] = elf.read(path)
