@@ -52,5 +52,5 @@ if(PADDLE_KERNELS_WITH_PADDLE)
   endif()
 endif()
 
-include(src/engine/engine.cmake OPTIONAL)
+include(src/engine/engine.cmake)
 include(tests/programs.cmake)

@@ -9,7 +9,7 @@ from weakref import WeakSet
 
 from .. import cores
 from . import onednn, releases
-from .model_files import MemoryFile, is_json, raw, read_program
+from .model_files import MemoryFile, is_json, parameters_of, raw, read_program
 from .wrapping import wrap
 
 # Paddle's default is one thread, so a Config does not show whether the user asked for that.
@@ -44,8 +44,17 @@ def runs_on_cpu(config: Any, core: ModuleType) -> bool:
     return not (is_plugin or config.use_gpu() or config.use_xpu())
 
 
+def allows_engine(config: Any, core: ModuleType) -> bool:
+    """Who turns optimization off wants each operator run. No saved model may hold ours."""
+    saves = "save_optimized_model" in options_turned_on(config, core)
+    return config.ir_optim() and not saves and not onednn.is_enabled(config, core)
+
+
 def make_runnable(config: Any, core: ModuleType) -> list[object]:
     """Adjust the configuration, and return what must live as long as its predictors."""
+    # A program that makes no predictor should not pay for this import.
+    from .. import engine
+
     original = read_program(config)
     program = releases.for_this_release(original)
     needs: list[object] = []
@@ -66,6 +75,11 @@ def make_runnable(config: Any, core: ModuleType) -> list[object]:
             if "save_optimized_model" in options_turned_on(config, core):
                 onednn.save_optimized_model_without(config, core)
             program = onednn.avoid_failing_passes(config, program)
+
+    may_rewrite = is_on_cpu and allows_engine(config, core)
+    if may_rewrite and (rewritten := engine.rewrite(program, parameters_of(config), threads)):
+        program = rewritten.program
+        needs.append(rewritten)
 
     # Paddle takes any buffer for protobuf, and crashes if it is JSON.
     if program != original or (config.model_from_memory() and is_json(program)):

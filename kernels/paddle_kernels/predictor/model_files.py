@@ -48,5 +48,10 @@ def read_program(config: Any) -> bytes:
     return b""
 
 
+def parameters_of(config: Any) -> bytes | Path:
+    given = raw(config.params_file)
+    return given if config.model_from_memory() else Path(os.fsdecode(given))
+
+
 def is_json(program: bytes) -> bool:
     return program.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")

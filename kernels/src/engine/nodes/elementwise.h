@@ -1,0 +1,79 @@
+// Broadcast arithmetic and activations: epilogue(x op y + addend), in one pass.
+#pragma once
+
+#include "../node.h"
+
+namespace paddle_kernels::engine {
+
+// The result lies as its whole operands do. Where they differ, any order beats row-major, since
+// that is how inputs arrive and not how convolutions want them.
+inline Order OrderFor(const Shape& shape, const Tensors& operands) {
+  const Order plain = RowMajor(shape.rank());
+  for (const Tensor& x : operands) {
+    if (x.shape == shape && !IsDense(x, plain)) return OrderOf(x);
+  }
+  return plain;
+}
+
+inline Tensor Combine(Plan& plan, Arithmetic op, const Tensors& operands,
+                      const Epilogue& epilogue) {
+  Shape shape;
+  for (const Tensor& x : operands) shape = BroadcastShape(shape, x.shape);
+  const Order order = OrderFor(shape, operands);
+  const Tensor out = plan.Allocate(shape, order);
+
+  std::array<Tensor, 4> views{out, out, out, out};
+  const int count = operands.size();
+  for (int i = 0; i < count; ++i) views[i + 1] = Repeated(operands[i], shape);
+  // Along a row, the loops read neighbours or repeat one value. x and y may not both repeat.
+  const auto steps = Grid<4>(views).columns().strides;
+  for (int i = 1; i <= count; ++i) {
+    const bool must_vary = i == 1 && (count == 1 || steps[2] == 0);
+    if (steps[i] > 1 || (steps[i] == 0 && must_vary)) views[i] = CopyOf(plan, views[i], order);
+  }
+
+  const Grid<4> grid(views);
+  plan.Add(out, {views[1], views[2], views[3]}, [=](const Run& run) {
+    const auto &pitch = grid.rows().strides, &step = grid.columns().strides;
+    grid.ForBlocks(run, [&](const auto& at, int64_t rows, int64_t columns) {
+      const auto operand = [&](int i) {
+        return Operand{i <= count ? run[views[i]] + at[i] : nullptr, pitch[i], step[i]};
+      };
+      const Block block{run[out] + at[0], pitch[0], rows, columns};
+      if (count > 1) run.tiles.combine(op, operand(1), operand(2), operand(3), block);
+      const Operand source = operand(count > 1 ? 0 : 1);
+      run.tiles.activate(epilogue, source.data, source.pitch, block);
+    });
+  });
+  return out;
+}
+
+// For a product that can add a residual of its own shape. lay(out, residual, epilogue) adds it.
+template <class F>
+Tensor WithResidual(Plan& plan, const Shape& shape, const Order& order,
+                    std::optional<Tensor> residual, const Epilogue& epilogue, const F& lay) {
+  const Tensor out = plan.Allocate(shape, order);
+  if (residual && residual->shape != shape) {
+    lay(out, std::nullopt, kNoEpilogue);
+    return Combine(plan, Arithmetic::kAdd, {out, *residual}, epilogue);
+  }
+  if (residual) residual = Arrange(plan, *residual, order);
+  lay(out, residual, epilogue);
+  return out;
+}
+
+class Elementwise : public Node {
+ public:
+  explicit Elementwise(Reader& reader)
+      : op_(static_cast<Arithmetic>(reader.Int())), epilogue_(reader.ReadEpilogue()) {}
+
+  Tensor Lay(Plan& plan, const Tensors& inputs) const override {
+    return Combine(plan, op_, inputs, epilogue_);
+  }
+
+ private:
+  Arithmetic op_;
+  Epilogue epilogue_;
+};
+
+}  // namespace paddle_kernels::engine

@@ -1,0 +1,33 @@
+// The thread pool. A caller borrows whichever workers are free, and does its share beside them.
+#pragma once
+
+#include <cstdint>
+
+namespace paddle_kernels::engine {
+
+constexpr int kMostThreads = 256;
+
+// While a Team exists, workers wait for the next step by spinning. Otherwise they sleep.
+class Team {
+ public:
+  explicit Team(int threads);
+  Team(const Team&) = delete;
+  ~Team();
+
+  // Calls task(index, member) for each index below `count`. Members are numbered from 0.
+  template <class F>
+  void Share(int64_t count, const F& task) const {
+    Share(count, &task, [](const void* f, int64_t index, int64_t end, int member) {
+      for (; index < end; ++index) (*static_cast<const F*>(f))(index, member);
+    });
+  }
+
+  using Range = void (*)(const void* task, int64_t first, int64_t end, int member);
+
+ private:
+  void Share(int64_t count, const void* task, Range range) const;
+
+  int threads_;
+};
+
+}  // namespace paddle_kernels::engine

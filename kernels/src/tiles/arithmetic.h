@@ -1,0 +1,81 @@
+// Arithmetic on blocks, and copies of them.
+#pragma once
+
+#include "../loops/copy.h"
+#include "channels.h"
+
+namespace paddle_kernels {
+namespace {
+
+template <class D, class F>
+PADDLE_KERNELS_INLINE void CombineRows(D d, const Operand x, const Operand y, const Block out,
+                                       F f) {
+  for (int64_t row = 0; row < out.rows; ++row) {
+    const float *a = x.data + row * x.pitch, *b = y.data + row * y.pitch;
+    float* to = out.data + row * out.pitch;
+    if (x.step == 0) {
+      Map(d, to, out.columns, [&, value = *a](auto v) { return f(Set(d, value), v); }, b);
+    } else if (y.step == 0) {
+      Map(d, to, out.columns, [&, value = *b](auto v) { return f(v, Set(d, value)); }, a);
+    } else {
+      Map(d, to, out.columns, f, a, b);
+    }
+  }
+}
+
+template <class D>
+void CombineWith(Arithmetic op, const Operand& x, const Operand& y, const Operand& addend,
+                 const Block& out) {
+  const D d;
+  if (op == Arithmetic::kMultiply && addend.data && x.step && y.step && addend.step) {
+    const auto f = [](auto a, auto b, auto c) { return MulAdd(a, b, c); };
+    for (int64_t row = 0; row < out.rows; ++row) {
+      Map(d, out.data + row * out.pitch, out.columns, f, x.data + row * x.pitch,
+          y.data + row * y.pitch, addend.data + row * addend.pitch);
+    }
+    return;
+  }
+  const auto on = [&](Arithmetic which, auto f) PADDLE_KERNELS_LAMBDA {
+    if (op == which) CombineRows(d, x, y, out, f);
+  };
+  on(Arithmetic::kAdd, [](auto a, auto b) { return Add(a, b); });
+  on(Arithmetic::kSubtract, [](auto a, auto b) { return Sub(a, b); });
+  on(Arithmetic::kMultiply, [](auto a, auto b) { return Mul(a, b); });
+  on(Arithmetic::kDivide, [](auto a, auto b) { return Div(a, b); });
+  // Paddle's maximum and minimum keep a NaN from either side.
+  on(Arithmetic::kMax, [](auto a, auto b) { return IfThenElse(Or(Gt(a, b), IsNaN(a)), a, b); });
+  on(Arithmetic::kMin, [](auto a, auto b) { return IfThenElse(Or(Lt(a, b), IsNaN(a)), a, b); });
+  on(Arithmetic::kPRelu, [&](auto a, auto b) { return IfThenElse(Gt(a, Zero(d)), a, Mul(a, b)); });
+  if (addend.data) CombineWith<D>(Arithmetic::kAdd, {out.data, out.pitch, 1}, addend, {}, out);
+}
+
+void Combine(Arithmetic op, const Operand& x, const Operand& y, const Operand& addend,
+             const Block& out) {
+  // On RVV hardware, a wide vector takes its full time however few of its lanes are in use.
+  const int64_t wide = Width(Medium<float>());
+  if (kIsRvv && out.columns % wide != 0 && out.columns < 2 * wide) {
+    return CombineWith<Single>(op, x, y, addend, out);
+  }
+  CombineWith<Medium<float>>(op, x, y, addend, out);
+}
+
+void CopyBlock(const float* x, int64_t x_pitch, int64_t x_step, const Block& out,
+               int64_t out_step) {
+  // A gather's or a scatter's offsets have 32 bits.
+  const bool near =
+      !kGathersPay || HWY_MAX(x_step, out_step) * Width(Medium<float>()) < kCountLimit;
+  if (out_step == 1 && near) {
+    return CopyRows(x, x_pitch, x_step, out.data, out.pitch, out.rows, out.columns);
+  }
+  if (x_step == 1 && near) {
+    return SpreadRows(x, x_pitch, out.data, out.pitch, out_step, out.rows, out.columns);
+  }
+  for (int64_t row = 0; row < out.rows; ++row) {
+    for (int64_t i = 0; i < out.columns; ++i) {
+      out.data[row * out.pitch + i * out_step] = x[row * x_pitch + i * x_step];
+    }
+  }
+}
+
+}  // namespace
+}  // namespace paddle_kernels

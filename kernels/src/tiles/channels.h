@@ -1,0 +1,54 @@
+// Walks along a pixel's channels, a vector at a time.
+//
+// The rules of loops/lanes.h hold in this folder too.
+#pragma once
+
+#include <utility>
+
+#include "../loops/splat.h"
+#include "../tiles.h"
+
+#define PADDLE_KERNELS_LAMBDA __attribute__((always_inline))
+
+namespace paddle_kernels {
+namespace {
+
+using Single = ScalableTag<float>;
+
+// RVV's vectors cannot be the elements of an array. So a tile keeps its sums in a parameter pack,
+// and these numbers say which is which.
+template <int... kIndex>
+using Indices = std::integer_sequence<int, kIndex...>;
+template <int kCount>
+using Upto = std::make_integer_sequence<int, kCount>;
+
+template <class D>
+struct Whole {
+  static constexpr bool kIsWhole = true;
+  D d;
+  PADDLE_KERNELS_INLINE Vec<D> Read(const float* from) const { return LoadU(d, from); }
+  PADDLE_KERNELS_INLINE void Write(Vec<D> v, float* to) const { StoreU(v, d, to); }
+};
+
+// The first lanes of a vector. The others read as 0.
+struct Part {
+  static constexpr bool kIsWhole = false;
+  Single d;
+  int64_t count;
+  PADDLE_KERNELS_INLINE Vec<Single> Read(const float* from) const { return LoadN(d, from, count); }
+  PADDLE_KERNELS_INLINE void Write(Vec<Single> v, float* to) const { StoreN(v, d, to, count); }
+};
+
+// Calls f(lanes, first channel), where `lanes` is a Whole or a Part.
+template <class D = Narrow<float>, class F>
+PADDLE_KERNELS_INLINE void ForChannels(int64_t count, F f) {
+  int64_t first = 0;
+  for (; first + Width(D()) <= count; first += Width(D())) f(Whole<D>(), first);
+  if constexpr (kIsRvv) {
+    for (; first + Width(Single()) <= count; first += Width(Single())) f(Whole<Single>(), first);
+  }
+  if (first < count) f(Part{{}, count - first}, first);
+}
+
+}  // namespace
+}  // namespace paddle_kernels

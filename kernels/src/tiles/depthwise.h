@@ -1,0 +1,124 @@
+// Depthwise convolution. A tile is a few neighbouring pixels of one vector of channels.
+#pragma once
+
+#include "epilogue.h"
+
+namespace paddle_kernels {
+namespace {
+
+constexpr int kPixels = 8;
+
+// What the tiles of all channels have in common, at one place in the image.
+struct Strip {
+  // These are offsets, since a window may start in the padding.
+  int64_t x, weights, out;
+  int64_t taps_down, x_pitch;
+  // The input's columns that exist, counted from the first window's start, and the output's.
+  int64_t first, end, pixels;
+};
+
+// Adds one input column to each sum whose window covers it.
+template <int kColumn, int kStride, int kPixel, int... kTap, class V, class... W>
+PADDLE_KERNELS_INLINE void AddColumn(V x, V& sum, Indices<kTap...>, W... weight) {
+  ((kColumn - kPixel * kStride == kTap ? void(sum = MulAdd(x, weight, sum)) : void()), ...);
+}
+
+// kWidth and kStride are the filter's, or 0 for any. With them known, each input is loaded once.
+template <int kWidth, int kStride, bool kAtEdge, class L, int... kPixel, int... kTap,
+          int... kColumn, class... V>
+PADDLE_KERNELS_INLINE void DepthwiseTile(const Depthwise& layer, const Strip& strip, L lanes,
+                                         int64_t channel, Indices<kPixel...>, Indices<kTap...> taps,
+                                         Indices<kColumn...>, V... sum) {
+  const int64_t step = layer.channels, first = strip.first, end = strip.end;
+  const float* weights = layer.weights + strip.weights + channel;
+  const float* x = layer.x + strip.x + channel;
+  for (int64_t left = strip.taps_down; left > 0; --left, x += strip.x_pitch) {
+    if constexpr (kWidth > 0) {
+      [&](auto... weight) PADDLE_KERNELS_LAMBDA {
+        const float* from = x;
+        const auto add = [&](auto column) PADDLE_KERNELS_LAMBDA {
+          constexpr int kThis = decltype(column)::value;
+          if (!kAtEdge || (kThis >= first && kThis < end)) {
+            const auto v = lanes.Read(from);
+            (AddColumn<kThis, kStride, kPixel>(v, sum, taps, weight...), ...);
+          }
+          from += step;
+        };
+        (add(std::integral_constant<int, kColumn>()), ...);
+      }(lanes.Read(weights + kTap * step)...);
+      weights += kWidth * step;
+    } else {
+      const Axis& width = layer.width;
+      for (int64_t tap = 0; tap < width.kernel; ++tap, weights += step) {
+        const auto weight = lanes.Read(weights);
+        const auto add = [&](auto& total, int64_t column) PADDLE_KERNELS_LAMBDA {
+          if (!kAtEdge || (column >= first && column < end)) {
+            total = MulAdd(lanes.Read(x + column * step), weight, total);
+          }
+        };
+        (add(sum, kPixel * width.stride + tap * width.dilation), ...);
+      }
+    }
+  }
+  Finish(lanes.d, layer.epilogue, sum...);
+  float* out = layer.out + strip.out + channel;
+  const int64_t pixels = strip.pixels;
+  ((!kAtEdge || kPixel < pixels ? lanes.Write(sum, out + kPixel * step) : void()), ...);
+}
+
+template <int kWidth, int kStride, bool kAtEdge, int... kPixel>
+[[gnu::noinline]] void DepthwiseStrip(const Depthwise& layer, const Strip strip,
+                                      Indices<kPixel...> pixels) {
+  ForChannels(layer.channels, [&](auto lanes, int64_t channel) PADDLE_KERNELS_LAMBDA {
+    const auto bias = lanes.Read(layer.bias + channel);
+    DepthwiseTile<kWidth, kStride, kAtEdge>(layer, strip, lanes, channel, pixels, Upto<kWidth>(),
+                                            Upto<(kPixels - 1) * kStride + kWidth>(),
+                                            (void(kPixel), bias)...);
+  });
+}
+
+template <int kWidth, int kStride>
+void DepthwiseRows(const Depthwise& layer, int64_t row, int64_t end_row) {
+  const Axis &height = layer.height, &width = layer.width;
+  const int64_t channels = layer.channels, pitch = width.in * channels;
+  const int64_t span = (kPixels - 1) * width.stride + (width.kernel - 1) * width.dilation + 1;
+  for (; row < end_row; ++row) {
+    // Rows of padding add nothing, because the weights are finite.
+    int64_t top = row * height.stride - height.pad, first_tap = 0, taps = 0;
+    for (; top < 0 && first_tap < height.kernel; top += height.dilation) ++first_tap;
+    while (first_tap + taps < height.kernel && top + taps * height.dilation < height.in) ++taps;
+    for (int64_t column = 0; column < width.out; column += kPixels) {
+      const int64_t left = column * width.stride - width.pad;
+      const Strip strip{top * pitch + left * channels,
+                        first_tap * width.kernel * channels,
+                        (row * width.out + column) * channels,
+                        taps,
+                        pitch * height.dilation,
+                        -left,
+                        width.in - left,
+                        width.out - column};
+      if (left >= 0 && strip.end >= span && strip.pixels >= kPixels) {
+        DepthwiseStrip<kWidth, kStride, false>(layer, strip, Upto<kPixels>());
+      } else {
+        DepthwiseStrip<kWidth, kStride, true>(layer, strip, Upto<kPixels>());
+      }
+    }
+    const int64_t count = width.out * channels;
+    FinishCostly(layer.epilogue, {layer.out + row * count, count, 1, count});
+  }
+}
+
+void ConvolveDepthwise(const Depthwise& layer, int64_t row, int64_t end_row) {
+  const auto is = [&](int64_t kernel, int64_t stride) {
+    return layer.width.kernel == kernel && layer.width.stride == stride &&
+           layer.width.dilation == 1;
+  };
+  if (is(3, 1)) return DepthwiseRows<3, 1>(layer, row, end_row);
+  if (is(3, 2)) return DepthwiseRows<3, 2>(layer, row, end_row);
+  if (is(5, 1)) return DepthwiseRows<5, 1>(layer, row, end_row);
+  if (is(5, 2)) return DepthwiseRows<5, 2>(layer, row, end_row);
+  DepthwiseRows<0, 0>(layer, row, end_row);
+}
+
+}  // namespace
+}  // namespace paddle_kernels

@@ -1,0 +1,97 @@
+// The activation and the scalars that follow a sum. Each treats NaN as Paddle's kernel does.
+#pragma once
+
+#include "../loops/unary.h"
+#include "channels.h"
+
+namespace paddle_kernels {
+namespace {
+
+PADDLE_KERNELS_INLINE bool IsCostly(const Epilogue& epilogue) {
+  return epilogue.activation >= Activation::kSigmoid;
+}
+
+template <class D>
+PADDLE_KERNELS_INLINE Vec<D> Relu(D d, Vec<D> x) {
+  // On these two, the maximum of a NaN and 0 is 0.
+  if constexpr (kIsRvv || HWY_ARCH_X86) return Max(x, Splat(d, 0));
+  return Apply<kRelu>(d, x, 0.f, 0.f);
+}
+
+template <class D>
+PADDLE_KERNELS_INLINE Vec<D> Rescale(D d, Vec<D> x, float scale, float shift) {
+  return MulAdd(x, Splat(d, scale), Splat(d, shift));
+}
+
+// Applies an epilogue to sums that are still in registers. A costly one is left to FinishCostly.
+template <class D, class... V>
+PADDLE_KERNELS_INLINE void Finish(D d, const Epilogue& epilogue, V&... v) {
+  const float a = epilogue.a, b = epilogue.b, scale = epilogue.scale, shift = epilogue.shift;
+  switch (epilogue.activation) {
+    case Activation::kNone:
+      break;
+    case Activation::kRelu:
+      ((v = Relu(d, v)), ...);
+      break;
+    case Activation::kClip:
+      ((v = AtMost(d, AtLeast(d, v, a), b)), ...);
+      break;
+    case Activation::kHardSwish:
+      ((v = Mul(v, Min(Max(Add(v, Splat(d, 3)), Splat(d, 0)), Splat(d, 6)))), ...);
+      break;
+    case Activation::kLeakyRelu:
+      ((v = Max(v, Mul(v, Splat(d, a)))), ...);
+      break;
+    default:
+      return;
+  }
+  if (shift != 0) {
+    ((v = Rescale(d, v, scale, shift)), ...);
+  } else if (scale != 1) {
+    ((v = Mul(v, Splat(d, scale))), ...);
+  }
+}
+
+template <class F>
+PADDLE_KERNELS_INLINE void MapRows(const float* x, int64_t x_pitch, const Block& out, F f) {
+  const bool dense = x_pitch == out.columns && out.pitch == out.columns;
+  const int64_t rows = dense ? 1 : out.rows, columns = dense ? out.rows * out.columns : out.columns;
+  for (int64_t row = 0; row < rows; ++row) {
+    Map(Medium<float>(), out.data + row * out.pitch, columns, f, x + row * x_pitch);
+  }
+}
+
+template <Unary kOp>
+void ActivateBy(const float* x, int64_t x_pitch, const Block& out) {
+  MapRows(x, x_pitch, out, [](auto v) { return Apply<kOp>(Medium<float>(), v, 0.f, 0.f); });
+}
+
+void Activate(const Epilogue& original, const float* x, int64_t x_pitch, const Block& out) {
+  Epilogue epilogue = original;
+  if (IsCostly(epilogue)) {
+    const Activation costly = epilogue.activation;
+    if (costly == Activation::kSigmoid) ActivateBy<kSigmoid>(x, x_pitch, out);
+    if (costly == Activation::kSilu) ActivateBy<kSilu>(x, x_pitch, out);
+    if (costly == Activation::kGelu) ActivateBy<kGelu>(x, x_pitch, out);
+    if (costly == Activation::kGeluTanh) ActivateBy<kGeluTanh>(x, x_pitch, out);
+    if (costly == Activation::kTanh) ActivateBy<kTanh>(x, x_pitch, out);
+    if (costly == Activation::kExp) ActivateBy<kExp>(x, x_pitch, out);
+    if (costly == Activation::kSqrt) MapRows(x, x_pitch, out, [](auto v) { return Sqrt(v); });
+    epilogue.activation = Activation::kNone;
+    x = out.data, x_pitch = out.pitch;
+  }
+  const bool idle =
+      epilogue.activation == Activation::kNone && epilogue.scale == 1 && epilogue.shift == 0;
+  if (idle && x == out.data) return;
+  MapRows(x, x_pitch, out, [&](auto v) {
+    Finish(Medium<float>(), epilogue, v);
+    return v;
+  });
+}
+
+PADDLE_KERNELS_INLINE void FinishCostly(const Epilogue& epilogue, const Block& out) {
+  if (IsCostly(epilogue)) Activate(epilogue, out.data, out.pitch, out);
+}
+
+}  // namespace
+}  // namespace paddle_kernels
