@@ -8,16 +8,14 @@ import signal
 import subprocess
 import sys
 import tarfile
-import tempfile
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from conda_package_handling import api as conda_package
-
 from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.building.indexing import index
 from paddle_feedstock.fetching import sources, tools
+from paddle_feedstock.rehearsal.archives import Builder
 from paddle_feedstock.toolbox.storage import sha256
 
 CHECKOUT = (
@@ -121,24 +119,13 @@ def install(prefix, channel, *specs):
 
 def add_package(channel, name, version="1", build="0", files=None, run_exports=None, **about):
     """Put a small linux-64 package into a channel, and index it."""
-    with tempfile.TemporaryDirectory() as root:
-        files = {f"share/{name}": name} if files is None else files
-        paths = [{"_path": path, "path_type": "hardlink"} for path in files]
-        identity = {"name": name, "version": version, "build": build, "build_number": 0}
-        metadata = {
-            "info/index.json": {**identity, "subdir": "linux-64", "depends": [], **about},
-            "info/paths.json": {"paths": paths, "paths_version": 1},
-            "info/run_exports.json": run_exports or {},
-        }
-        files |= {path: json.dumps(content) for path, content in metadata.items()}
-        for path, text in files.items():
-            Path(root, path).parent.mkdir(parents=True, exist_ok=True)
-            Path(root, path).write_text(text)
-        (channel / "linux-64").mkdir(parents=True, exist_ok=True)
-        archive = f"{name}-{version}-{build}.conda"
-        conda_package.create(root, list(files), archive, str(channel / "linux-64"))
+    builder = Builder(channel, "linux-64")
+    with builder.package(name, version, build, exports=run_exports, **about) as root:
+        for path, text in ({f"share/{name}": name} if files is None else files).items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text(text)
     index(channel)
-    return channel / "linux-64" / archive
+    return channel / "linux-64" / f"{name}-{version}-{build}.conda"
 
 
 def copy_feedstock(root):

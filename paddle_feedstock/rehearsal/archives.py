@@ -31,6 +31,7 @@ class Builder:
         for_build: bool = False,
         depends: Sequence[str] = (),
         exports: dict[str, list[str]] | None = None,
+        **about: object,
     ) -> Iterator[Path]:
         """Pack what the block puts in the folder. `for_build` means for the build machine."""
         subdir = "linux-64" if for_build else self.subdir
@@ -47,7 +48,7 @@ class Builder:
         ]
         identity = {"name": name, "version": version, "build": build, "build_number": 0}
         metadata = {
-            "index": {**identity, "subdir": subdir, "depends": list(depends)},
+            "index": {**identity, "subdir": subdir, "depends": list(depends), **about},
             "paths": {"paths": paths, "paths_version": 1},
             "run_exports": exports or {},
         }
