@@ -28,7 +28,8 @@ def test_the_package_agrees_with_the_wheel_offline_and_with_an_empty_cache(ours,
     env = {"PADDLE_FEEDSTOCK_CACHE": tmp_path / "cache"}
     result = verify(ours.parents[1], prefix=isolated(), env=env)
     assert_succeeds(result, "0 differ, 0 are broken")
-    assert int(re.search(r"(\d+) examples judged", result.stdout)[1]) >= 950
+    judged = int(re.search(r"(\d+) examples judged", result.stdout)[1])
+    assert judged == len(results.load("3.3.1")) > 1100
     assert "- libblas: " in (tmp_path / "report.md").read_text()
 
 
@@ -51,6 +52,17 @@ def planted(ours, tmp_path):
         return tmp_path / "venv"
 
     return environment
+
+
+def test_a_local_label_in_the_version_is_the_same_release(ours, planted, verify):
+    (metadata,) = ours.parents[1].glob("lib/python3.1?/site-packages/paddlepaddle-*/METADATA")
+    prefix = planted("")
+    (site,) = prefix.glob("lib/python*/site-packages")
+    (labelled := site / "paddlepaddle-3.3.1+cpu.dist-info").mkdir()
+    text = metadata.read_text().replace("\nVersion: 3.3.1\n", "\nVersion: 3.3.1+cpu\n")
+    (labelled / "METADATA").write_text(text)
+    assert_succeeds(verify(prefix, "--filter", "*.svd"), "1 examples judged: 1 agree")
+    assert "3.3.1+cpu" in (prefix.parent / "report.md").read_text()
 
 
 FAULTS = """
@@ -132,7 +144,7 @@ def test_recording_again_gives_the_committed_results(wheel, verify, tmp_path, mo
     (results.FOLDER / "3.3.1.txt").unlink()
     assert_succeeds(verify(wheel.parents[1], "--record", root=root), "Wrote the results")
     recorded = results.load("3.3.1")
-    assert len(committed.keys() & recorded.keys()) >= 950
+    assert len(committed.keys() & recorded.keys()) > 1100
     for name in committed.keys() & recorded.keys():
         steady = {label: value for label, value in recorded[name].items() if value.numbers}
         shared = {label: committed[name][label] for label in steady.keys() & committed[name].keys()}
