@@ -16,8 +16,9 @@ from guarded_mirror import (
     with_password,
     with_token,
 )
-from paddle_feedstock.fetching import mirrors
+from paddle_feedstock.fetching import debian, mirrors
 from paddle_feedstock.toolbox import urls
+from paddle_feedstock.toolbox.messages import Failure, explain
 from support import add_package, assert_fails, assert_succeeds, feedstock, isolated
 
 ALPHABET = [*string.punctuation.replace("%", ""), *"aZ09é€", "%zz", "//", "12"]
@@ -109,6 +110,13 @@ def test_a_wrong_secret_is_called_that_and_not_shown(toy, tmp_path, secret):
     assert_no_secret(result, toy.output, tmp_path)
 
 
+def test_a_tool_that_cannot_keep_a_token_secret_is_refused(toy):
+    with guarded(toy.dependencies) as url:
+        toy.use_channel(with_token(url))
+        result = toy.build("--check", "--tool", "conda-build")
+    assert_fails(result, "would write the channel's token into the package")
+
+
 @pytest.mark.parametrize("secret", [with_password, with_token])
 def test_sources_come_from_a_guarded_mirror(toy, tmp_path, secret):
     (copy := tmp_path / "mirror" / toy.source_name).parent.mkdir(parents=True)
@@ -117,6 +125,17 @@ def test_sources_come_from_a_guarded_mirror(toy, tmp_path, secret):
         result = toy.build("--sources", secret(url))
     assert_succeeds(result)
     assert_no_secret(result, toy.output, tmp_path)
+
+
+@pytest.mark.parametrize("secret", [with_password, with_token])
+def test_apt_gets_a_debian_mirrors_secret_and_does_not_show_it(tmp_path, monkeypatch, secret):
+    with guarded(tmp_path) as url:
+        for mark, cure in ((MARK, "may lack the file"), (f"{MARK}x", "password or token")):
+            monkeypatch.setenv("DEBIAN_MIRROR", secret(url).replace(MARK, mark))
+            with pytest.raises(Failure, match=cure) as failure:
+                debian.unpack(tmp_path / "root", "trixie", "amd64", ["hello"])
+            assert url in explain(failure.value)
+            assert MARK not in explain(failure.value)
 
 
 @pytest.mark.parametrize(

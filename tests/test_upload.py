@@ -13,7 +13,7 @@ TOKEN = "ab-01234567-not-a-real-token"
 
 @pytest.fixture
 def server(tmp_path):
-    state = SimpleNamespace(stored=[], committed=[])
+    state = SimpleNamespace(stored=[], committed=[], is_down=False)
 
     class Handler(sources.QuietHandler):
         def answer(self):
@@ -21,7 +21,9 @@ def server(tmp_path):
             _, action, *rest = self.path.split("/")
             credential = self.headers.get("Authorization")
             status, reply = 200, {}
-            if action == "storage":
+            if state.is_down:
+                status = 503
+            elif action == "storage":
                 state.stored.append(body)
             elif credential != f"token {TOKEN}":
                 status, reply = 401, {"error": f"Invalid {credential}"}
@@ -61,6 +63,14 @@ def test_only_tested_packages_are_uploaded_and_only_once(toy, server):
     assert server.committed == [["owner", "paddlepaddle", "1.0", "linux-64", package.name]]
     (form,) = server.stored
     assert package.read_bytes() in form
+
+
+def test_a_server_that_is_down_is_not_blamed_on_the_token(toy, server):
+    assert_succeeds(toy.build())
+    server.is_down = True
+    result = upload(toy.output, server, TOKEN)
+    assert_fails(result, "The server has a fault")
+    assert "Check the token" not in result.stdout
 
 
 def test_without_a_token_the_upload_is_skipped(tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 from rattler import IndexJson
 
 from ..fetching import tools
+from ..fetching.faults import Busy, kind_of
 from ..planning import configs
 from ..planning.plan import STATE
 from ..toolbox.messages import Failure, is_machines_fault, say
@@ -92,5 +93,7 @@ def upload(output: Path, owner: str) -> None:
             # Every push to main builds again, whether or not the build number has changed.
             if "already exists" not in str(error):
                 reason = str(error).replace(token, "***")
-                raise Failure(f"{reason}\nCheck the token and the owner.") from None
+                is_down = kind_of(reason) is Busy or "error sending request" in reason
+                cure = kind_of(reason).cure if is_down else "Check the token and the owner."
+                raise Failure(f"{reason}\n{cure}") from None
             say(f"{owner} has {package.name} already. Raise the build number to replace it.")

@@ -74,6 +74,10 @@ def set_aside(url: str) -> str:
     return public
 
 
+def has_token(public: str) -> bool:
+    return f"{public.rstrip('/')}/" in with_token
+
+
 def mirror_table() -> str:
     """The start of a configuration file for rattler-build. More mirrors may follow."""
     pairs = (map(json.dumps, pair) for pair in with_token.copy().items())

@@ -1,6 +1,7 @@
 """Unpack Debian packages into a folder, signatures checked, without changing the host."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -8,22 +9,44 @@ from pathlib import Path
 
 from paddle_recipe import platforms
 
+from ..toolbox import urls
 from ..toolbox.messages import Failure, say
-from ..toolbox.processes import run
+from ..toolbox.processes import Command, run
 from ..toolbox.storage import once
 from . import tools
+from .faults import cure_for
 
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+
+
+def for_apt(url: str) -> str:
+    """apt undoes one layer of escapes before it splits a URL, so the login needs a second."""
+    login = urls.split_login(url.partition("://")[2])[0]
+    return url.replace(login, login.replace("%", "%25"), 1)
 
 
 def mirror() -> str:
     if not (shutil.which("apt-get") and KEYRING.exists()):
         raise Failure("Debian's packages need apt and debian-archive-keyring. Install both.")
     known = run(["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]).split()
-    candidates = [os.environ.get("DEBIAN_MIRROR"), *(u for u in known if u.endswith("/debian/"))]
-    for candidate in filter(None, candidates):
-        return candidate
+    if chosen := os.environ.get("DEBIAN_MIRROR"):
+        try:
+            return for_apt(urls.normalized(chosen)) if chosen.startswith("http") else chosen
+        except ValueError as error:
+            raise Failure(f"DEBIAN_MIRROR {error}. Correct it.") from None
+    for candidate in known:
+        if candidate.endswith("/debian/"):
+            return candidate
     raise Failure("apt knows no Debian mirror here. Set DEBIAN_MIRROR to the URL of one.")
+
+
+def run_apt(command: Command, cwd: Path | None = None) -> None:
+    try:
+        run(command, cwd)
+    except Failure as error:
+        # apt names its files after the URL, token included.
+        reason = re.sub(r"_t_[^_\s]+", "", str(error))
+        raise Failure(f"{reason}\n{cure_for(reason)} DEBIAN_MIRROR names another mirror.") from None
 
 
 def unpack(
@@ -58,9 +81,9 @@ def unpack(
             "Debug::NoLocking": "true",
         }
         apt = ["apt-get", "-c", f"{state}/apt.conf", *(f"-o{k}={v}" for k, v in options.items())]
-        run([*apt, "update"])
+        run_apt([*apt, "update"])
         fetch = ["download"] if alone else ["install", "--download-only", "--yes"]
-        run([*apt, *fetch, *packages], cwd=state / "archives")
+        run_apt([*apt, *fetch, *packages], cwd=state / "archives")
         root.mkdir(exist_ok=True)
         for archive in sorted(state.glob("archives/*.deb")):
             run(["dpkg-deb", "--extract", archive, root])

@@ -46,14 +46,14 @@ class WrongHash(Fault):
     cure = "If the file is damaged, fetch it again. If upstream changed it, review the change."
 
 
-# How pip, git and rattler word each fault. The first that matches counts.
+# How pip, git, apt and rattler word each fault. The first that matches counts.
 SIGNS: dict[type[Fault], str] = {
-    Refused: r"\b40[137] [A-Z]|error: 40[137]|Authentication failed|could not read Username",
-    Busy: r"\b(5\d\d|429) ([A-Z]|error)|error: (5\d\d|429)",
+    Refused: r"\b40[137] +[A-Z]|error: 40[137]|Authentication failed|could not read Username",
+    Busy: r"\b(5\d\d|429) +([A-Z]|error)|(error:|HTTP) (5\d\d|429)",
     Untrusted: r"(?i)certificate",
     CutOff: r"(?i)incomplete|error decoding response body|end of file before|hash mismatch"
     r"|Wheel .* is invalid|DO NOT MATCH THE HASHES",
-    Absent: r"\b404 [A-Z]|(?i:not found|could not find subdir)",
+    Absent: r"\b404 +[A-Z]|(?i:not found|could not find subdir)",
 }
 
 

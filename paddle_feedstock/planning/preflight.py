@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from paddle_recipe.memory import GIB, usable_memory
 
-from ..fetching import sources, tools
+from ..fetching import credentials, sources, tools
 from ..toolbox.messages import Failure, say
 from ..toolbox.processes import in_parallel
 from ..toolbox.storage import can_write_in, forbids_programs, nearest_existing
@@ -111,9 +111,18 @@ def check_system_tools(plan: Plan) -> list[str]:
     ]
 
 
+def check_tokens(plan: Plan) -> list[str]:
+    if plan.tool != "rattler-build" and any(map(credentials.has_token, plan.channels)):
+        return [
+            f"{plan.tool} would write the channel's token into the package.\n"
+            "Drop --tool, or give the mirror's address a user:password@ instead."
+        ]
+    return []
+
+
 FOR_TESTS = (check_emulation, check_path, check_resources)
 FOR_COMPILES = (check_distcc, check_ccache, check_system_tools)
-FOR_BUILDS = (sources.collect_for, check_packages, *FOR_TESTS, *FOR_COMPILES)
+FOR_BUILDS = (sources.collect_for, check_packages, check_tokens, *FOR_TESTS, *FOR_COMPILES)
 
 
 def require(plan: Plan, checks: Sequence[Check]) -> None:
