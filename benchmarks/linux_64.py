@@ -86,8 +86,9 @@ def engine_cases() -> Iterator[tuple[str, Case]]:
         }.items():
             yield f"{model}, {name}", Case([Entry(REPACK, work) for work in works], None, model)
     for model in RIVALLED_NAMES:
-        entries = alike("making a predictor", LIBRARY_OFF)
-        yield f"{model}, making a predictor, against the library off", Case(entries, model=model)
+        for work in ("making a predictor", "first answer"):
+            entries = alike(work, LIBRARY_OFF)
+            yield f"{model}, {work}, against the library off", Case(entries, model=model)
     for model in LEFT_NAMES:
         yield f"{model} against oneDNN", Case(alike(DEFAULT, ONEDNN), model=model)
 

@@ -79,8 +79,7 @@ def in_predictor(model: SavedModel, onednn: bool = True, threads: int = 0) -> Wo
     return through_handles(paddle.inference.create_predictor(config), model.x)
 
 
-def making_a_predictor(model: SavedModel) -> Work:
-    """The first run counts too, because either side could put its preparations off until then."""
+def first_answer(model: SavedModel) -> Work:
     return lambda: in_predictor(model)()
 
 
@@ -109,7 +108,7 @@ MODES: dict[str, Callable[[SavedModel], Work]] = {
     "predictor without oneDNN": functools.partial(in_predictor, onednn=False),
     "default predictor": in_predictor,
     "two threads": functools.partial(in_predictor, threads=2),
-    "making a predictor": making_a_predictor,
+    "first answer": first_answer,
     "clones in turn": functools.partial(in_clones, threads=1),
     "clones side by side": functools.partial(in_clones, threads=2),
     "eager": in_eager_mode,
@@ -119,6 +118,9 @@ MODES: dict[str, Callable[[SavedModel], Work]] = {
 
 
 def whole_model(mode: str, model: SavedModel) -> Work:
+    if mode == "making a predictor":
+        model.check(in_predictor(model)())
+        return lambda: in_predictor(model)
     work = MODES[mode](model)
     # The second run is the first that can reuse anything.
     for _ in range(2):

@@ -7,11 +7,11 @@ from paddle_feedstock.fetching import tools
 from paddle_feedstock.planning import configs, emulation
 from paddle_feedstock.planning.plan import Plan
 from paddle_feedstock.toolbox.messages import Failure, say
-from paddle_feedstock.toolbox.processes import Command
+from paddle_feedstock.toolbox.processes import Command, on_all_cores
 from paddle_feedstock.toolbox.storage import scratch_folder
 
 from . import MODEL_NAMES, environments
-from .instructions import count, counting_qemu
+from .instructions import Count, count, counting_qemu
 from .timing import THREAD_VARIABLES
 
 UNIT = "Guest instructions, for one run of a predictor. The baseline has the library off."
@@ -23,15 +23,16 @@ def count_models(names: list[str], python: Path, sysroot: str) -> list[Result]:
     # The aarch64 package is Paddle 3.2.2, so that release saves its models.
     models = [environments.saved_model(environments.rivals(), name) for name in names]
     settings = {**environments.MODULE_PATH, **dict.fromkeys(THREAD_VARIABLES, "1")}
-    settings |= {"PADDLE_KERNELS": "1", "PYTHONHASHSEED": "0"}
-    options = [word for name, value in settings.items() for word in ("-E", f"{name}={value}")]
-    qemu: Command = [counting_qemu("aarch64"), "-L", sysroot, "-cpu", CPU, *options]
+
+    def counts(switch: str) -> dict[str, Count]:
+        env = settings | {"PADDLE_KERNELS": switch, "PYTHONHASHSEED": "0"}
+        options = [word for name, value in env.items() for word in ("-E", f"{name}={value}")]
+        qemu: Command = [counting_qemu("aarch64"), "-L", sysroot, "-cpu", CPU, *options]
+        return dict(count(qemu, python, "-m", "benchmarks.linux_aarch64_worker", *models))
+
     say(f"Counting {', '.join(names)}")
-    counts = dict(count(qemu, python, "-m", "benchmarks.linux_aarch64_worker", *models))
-    return [
-        Result(name, counts[f"{name} off"].instructions, counts[f"{name} on"].instructions)
-        for name in names
-    ]
+    off, on = on_all_cores(counts, ["0", "1"])
+    return [Result(name, off[name].instructions, on[name].instructions) for name in names]
 
 
 def measure(pattern: str = "*") -> list[Result]:

@@ -1,31 +1,27 @@
-"""Runs under the counting qemu. Runs each predictor between markers, with the library on and off.
+"""Runs under the counting qemu. Runs each predictor between markers.
 
 linux_aarch64_worker MODEL...
 """
 
 import os
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import paddle
-from paddle._conda import kernels
 
 from .saved_model import SavedModel
 
 
 def run_between_markers(model: SavedModel) -> None:
-    predictor = paddle.inference.create_predictor(model.config(onednn=False))
+    predictor = paddle.inference.create_predictor(model.config())
     inputs = [paddle.to_tensor(model.x)]
     # The first run also builds the predictor's list of kernels.
     predictor.run(inputs)
-    for setting, context in {"on": nullcontext(), "off": kernels.turned_off()}.items():
-        print(model.name, setting, flush=True)
-        with context:
-            os.getsid(0)
-            (output,) = predictor.run(inputs)
-            os.getsid(0)
-        model.check(output.numpy())
+    print(model.name, flush=True)
+    os.getsid(0)
+    (output,) = predictor.run(inputs)
+    os.getsid(0)
+    model.check(output.numpy())
 
 
 if __name__ == "__main__":

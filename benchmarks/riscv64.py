@@ -1,4 +1,4 @@
-"""Guest instructions with the kernel library and vector OpenBLAS, against the scalar configuration.
+"""Guest instructions of the engine and the loops, against ncnn and Paddle's scalar code.
 
 docs/riscv64.md describes the method.
 """
@@ -18,13 +18,22 @@ from paddle_feedstock.toolbox.messages import Failure, say
 from paddle_feedstock.toolbox.processes import Command, on_all_cores
 from paddle_feedstock.toolbox.storage import once, sha256
 
-from . import ELEMENTWISE_NAMES, MODEL_NAMES, SLEEF_NAMES, chart, paddle_programs
+from . import (
+    ELEMENTWISE_NAMES,
+    MODEL_NAMES,
+    RIVALLED_NAMES,
+    SLEEF_NAMES,
+    chart,
+    paddle_programs,
+    riscv64_engines,
+)
 from .environments import HERE, OUTPUT, run_module, saved_model
 from .instructions import Count, count, counting_qemu, total
 
 UNIT = (
     "Guest instructions, for one run of a model, 4,096 elements or one call. "
-    "Ours is at VLEN 256 unless named."
+    "Ours is at VLEN 256 unless named.\n"
+    "Against ncnn, the counts are weighted by LMUL. The engine runs every operator of each model."
 )
 SUFFIXES = {"float32": "", "float64": " float64"}
 # The counting qemu has no hwprobe, so OpenBLAS cannot find out for itself.
@@ -95,20 +104,19 @@ def compare(name: str, baseline: Count, ours: Count, **others: Count) -> Result:
     return Result(name, baseline.instructions, ours.instructions, extra)
 
 
-def by_operator(profile: Profile) -> dict[str, Count]:
-    names = dict.fromkeys(name for name, _ in profile)
-    return {name: total(c for other, c in profile if other == name) for name in names}
+def against_ncnn(model: str, name: str) -> Result:
+    theirs, ours = riscv64_engines.in_ncnn(model), riscv64_engines.in_our_engine(model)
+    extra = {
+        "share": ours.weighted / theirs.weighted,
+        "baseline, unweighted": theirs.instructions,
+        "ours, unweighted": ours.instructions,
+    }
+    return Result(name, theirs.weighted, ours.weighted, extra)
 
 
 def whole_model(name: str) -> Result:
-    scalar = by_operator(replay(scalar_program(), name, "no V"))
-    ours = by_operator(replay(library_program(), name, "VLEN 256"))
-    lines = [
-        f"  {operator:18}{scalar[operator].instructions:15,}{c.instructions:15,}{c.weighted:15,}"
-        for operator, c in sorted(ours.items(), key=lambda item: item[1], reverse=True)
-    ]
-    say("\n".join([f"{name:20}{'scalar':>15}{'VLEN 256':>15}{'weighted':>15}", *lines]))
-    return compare(name, total(scalar.values()), total(ours.values()))
+    scalar = total(counted for _, counted in replay(scalar_program(), name, "no V"))
+    return compare(name, scalar, riscv64_engines.in_our_engine(name))
 
 
 def elementwise(operator: str, dtype: str, name: str) -> Result:
@@ -140,6 +148,7 @@ def linear_algebra(baseline_blas: str, name: str) -> Result:
 
 # Each case is called with its own name.
 CASES: dict[str, Callable[[str], Result]] = {
+    **{f"{model} against ncnn": partial(against_ncnn, model) for model in RIVALLED_NAMES},
     **dict.fromkeys(MODEL_NAMES, whole_model),
     **{
         f"{operator}{suffix}": partial(elementwise, operator, dtype)
@@ -163,8 +172,8 @@ def measure(pattern: str = "*") -> list[Result]:
             "the cross compiler and the official wheel need x86-64. Run this suite there."
         )
     results = on_all_cores(lambda name: CASES[name](name), names)
-    models = [result for result in results if result.name in MODEL_NAMES]
-    if len(models) == len(MODEL_NAMES):
+    models = [result for result in results if result.name.endswith(" against ncnn")]
+    if len(models) == len(RIVALLED_NAMES):
         OUTPUT.mkdir(exist_ok=True)
         chart.write(models, OUTPUT / "riscv64-speed.svg")
         say(f"Chart: {OUTPUT / 'riscv64-speed.svg'}")

@@ -1,11 +1,12 @@
 """The benchmarks' instruments, and those of the rehearsal's kernel checks, can be trusted."""
 
 import json
+import struct
 import sys
 
 import pytest
 
-from benchmarks import MODEL_NAMES, riscv64, timing
+from benchmarks import MODEL_NAMES, environments, riscv64, riscv64_engines, timing
 from benchmarks.instructions import Count, count
 from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.commands import bench, measurement
@@ -13,7 +14,7 @@ from paddle_feedstock.fetching import official_wheel
 from paddle_feedstock.rehearsal import kernels
 from paddle_feedstock.rehearsal import toolchain as toolchains
 from paddle_feedstock.rehearsal.recipe_run import REPLAY
-from paddle_feedstock.toolbox.messages import UsageError
+from paddle_feedstock.toolbox.messages import Failure, UsageError
 from support import assert_fails, assert_succeeds, feedstock, output_of, run
 
 # Each line gives an instruction's weight. The loop runs ten times.
@@ -116,10 +117,28 @@ def test_reading_one_element_past_an_array_is_caught(replay, tmp_path, length, s
 def test_a_model_is_counted_and_written_as_json(tmp_path):
     saved = tmp_path / "results.json"
     result = feedstock("bench", "riscv64", "--filter", "Mobile*", "--json", saved)
-    assert_succeeds(result, "depthwise_conv2d")
-    (row,) = json.loads(saved.read_text())
-    assert row["name"] == "MobileNetV3"
-    assert row["speedup"] == row["baseline"] / row["ours"] > row["weighted speedup"] > 1
+    assert_succeeds(result, "The engine runs every operator")
+    rival, scalar = json.loads(saved.read_text())
+    assert (rival["name"], scalar["name"]) == ("MobileNetV3 against ncnn", "MobileNetV3")
+    assert rival["speedup"] == rival["baseline"] / rival["ours"] > 1
+    assert rival["ours"] == scalar["weighted by LMUL"] > scalar["ours"]
+    assert scalar["speedup"] == scalar["baseline"] / scalar["ours"] > scalar["weighted speedup"] > 1
+
+
+@pytest.mark.heavy
+def test_a_wrong_output_of_the_engine_is_refused(tmp_path):
+    header = struct.pack("<3q", 2, 1, 2)
+    (tmp_path / "output").write_bytes(header + struct.pack("<2f", 0.5, 0.5))
+    with pytest.raises(Failure, match="cls is wrong, by"):
+        model = riscv64_engines.model_files("cls")
+        riscv64_engines.run_stretches("check", model, tmp_path / "output")
+
+
+@pytest.mark.heavy
+def test_a_model_with_a_part_for_paddle_is_not_counted():
+    with pytest.raises(Failure, match=r"leaves a part of 3-D convolution to Paddle.*conv3d"):
+        model = environments.saved_model(environments.rivals(), "3-D convolution")
+        riscv64_engines.stretch_files(model)
 
 
 @pytest.mark.heavy

@@ -1,7 +1,5 @@
 """Run the tests of kernels/, a file at a time, on the official wheel."""
 
-import os
-
 import pytest
 
 import kernels_project
@@ -14,13 +12,6 @@ FILES = {
     str(path.relative_to(PROJECT / "tests")): path for path in PROJECT.glob("tests/**/test_*.py")
 }
 HAVE_HEAVY = sorted(name for name, path in FILES.items() if "mark.heavy" in path.read_text())
-
-
-@pytest.fixture(scope="session")
-def shared(tmp_path_factory):
-    """One folder for all processes of this run, so that nothing is compiled twice."""
-    base = tmp_path_factory.getbasetemp()
-    return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "kernels"
 
 
 @pytest.fixture(scope="session")

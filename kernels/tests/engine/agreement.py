@@ -82,6 +82,9 @@ class Judge:
         self.client = model.client
         return model
 
+    def prepared(self):
+        return self.files, self.runs
+
     def run(self, with_engine):
         """Return what is wrong in each run, and whether the engine took a part of the model."""
         results, rewrite, faults = [], engine.rewrite, {}

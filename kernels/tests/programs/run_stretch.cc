@@ -6,6 +6,7 @@
 #include <iostream>
 #include <thread>
 
+#include "../replay/marker.h"
 #include "engine/stretch.h"
 
 namespace {
@@ -68,7 +69,8 @@ int main(int count, char** words) try {
   std::vector<Array> inputs;
   for (int i = 5; i < count; ++i) inputs.push_back(ReadArray(words[i]));
 
-  const std::vector<Array> outputs = Run(stretch, inputs, repeats);
+  std::vector<Array> outputs;
+  CountOnce("stretch", [&] { outputs = Run(stretch, inputs, repeats); });
   for (size_t i = 0; i < outputs.size(); ++i) WriteArray(words[4] + std::to_string(i), outputs[i]);
   if (threads == 1) return 0;
 

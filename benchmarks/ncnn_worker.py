@@ -1,0 +1,38 @@
+"""Runs under the counting qemu. Runs a model once in ncnn, between markers.
+
+ncnn_worker MODEL FOLDER    the folder holds what pnnx made of the model
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from .comparison import require_output
+
+
+def run_between_markers(model: Path, folder: Path) -> None:
+    # The wheel lacks a symbol that only half precision needs.
+    sys.setdlopenflags(os.RTLD_LAZY)
+    import ncnn  # type: ignore[import-not-found]
+
+    net = ncnn.Net()
+    net.opt.num_threads = 1
+    for use in ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage"):
+        setattr(net.opt, f"use_{use}", False)
+    net.load_param(str(folder / "model.ncnn.param"))
+    net.load_model(str(folder / "model.ncnn.bin"))
+    (x,) = np.load(f"{model}.npz")["x"]
+    extractor = net.create_extractor()
+    extractor.input("in0", ncnn.Mat(x).clone())
+    print(model.name, flush=True)
+    os.getsid(0)
+    _, output = extractor.extract("out0")
+    os.getsid(0)
+    # ncnn has no axis for the batch.
+    require_output(model, np.array(output)[None])
+
+
+if __name__ == "__main__":
+    run_between_markers(*map(Path, sys.argv[1:]))

@@ -1,0 +1,127 @@
+"""Count the first run of a model in our engine and in ncnn, at VLEN 256 on one thread."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from paddle_feedstock import FEEDSTOCK
+from paddle_feedstock.fetching import tools
+from paddle_feedstock.rehearsal import toolchain
+from paddle_feedstock.toolbox.messages import Failure, say
+from paddle_feedstock.toolbox.processes import Command, run
+from paddle_feedstock.toolbox.storage import locked, once, scratch_folder, sha256
+
+from . import OCR_NAMES, environments
+from .environments import HERE, MODULE_PATH, digests
+from .instructions import Count, count, counting_qemu
+from .ocr import unpacked
+
+KERNELS = FEEDSTOCK / "kernels"
+NCNN, PNNX = "ncnn==1.0.20261020", "pnnx==20261020"
+# ncnn takes no batches.
+SHAPES = {
+    **{"det": (1, 3, 320, 320), "cls": (1, 3, 48, 192), "rec": (1, 3, 48, 320)},
+    **{"MobileNetV3": (1, 3, 224, 224), "ResNet-18": (1, 3, 224, 224), "encoder": (1, 128, 256)},
+}
+
+
+def emulator(**env: str) -> Command:
+    counting = replace(toolchain.get(), qemu=counting_qemu("riscv64"))
+    return counting.emulator("VLEN 256", "netlib", **env)
+
+
+def model_files(name: str) -> Path:
+    if name in OCR_NAMES:
+        return environments.ocr_model(name, SHAPES[name])
+    return environments.exported_model(name)
+
+
+def kept_count(inputs: object, measure: Callable[[], Count]) -> Count:
+    """Counts repeat, so each is kept until one of its inputs changes."""
+    folder = once("count", inputs, lambda to: (to / "count").write_text(json.dumps(measure())))
+    return Count(*json.loads((folder / "count").read_text()))
+
+
+@cache
+def engine_program() -> Path:
+    """The build folder is kept, so that only what has changed is compiled again."""
+    cross, highway = toolchain.get(), tools.highway(tools.CHANNELS)
+    cmake = tools.environment("cmake", ["cmake>=3.25"]) / "bin/cmake"
+
+    def configure(folder: Path) -> None:
+        compiler = ";".join(map(str, cross.command("g++")))
+        options = [f"-DCMAKE_CXX_COMPILER={compiler}", f"-DCMAKE_PREFIX_PATH={highway}"]
+        run([cmake, "-S", KERNELS, "-B", folder, "-DPADDLE_KERNELS_WITH_PADDLE=OFF", *options])
+
+    folder = once("riscv64-engine", (KERNELS, cross.root, highway), configure)
+    with locked(folder / "lock"):
+        run([cmake, "--build", folder, "--target", "run_stretch", "--parallel", "2"])
+    return folder / "run_stretch"
+
+
+def vectors_reported() -> Path:
+    cross, source = toolchain.get(), HERE / "programs/vectors.c"
+
+    def compile_into(folder: Path) -> None:
+        run([*cross.command("gcc"), "-shared", "-fPIC", source, "-o", folder / "vectors.so"])
+
+    return once("riscv64-vectors", (cross.root, sha256(source)), compile_into) / "vectors.so"
+
+
+def run_stretches(*arguments: str | Path) -> None:
+    path = f"{MODULE_PATH['PYTHONPATH']}:{KERNELS}:{KERNELS / 'tests/engine'}"
+    command: Command = [environments.rivals(), "-m", "benchmarks.stretches", *arguments]
+    run(command, env={"PYTHONPATH": path})
+
+
+def stretch_files(model: Path) -> Path:
+    sources = [HERE / "stretches.py", *sorted(KERNELS.glob("paddle_kernels/engine/**/*.py"))]
+    inputs = (model, [sha256(path) for path in sources])
+    return once("stretch", inputs, lambda folder: run_stretches("write", model, folder))
+
+
+def in_our_engine(name: str) -> Count:
+    model, program = model_files(name), engine_program()
+    files = stretch_files(model)
+    qemu = emulator(LD_PRELOAD=str(vectors_reported()), PADDLE_KERNELS="1")
+
+    def measure() -> Count:
+        say(f"Counting {name} in the engine")
+        with scratch_folder() as scratch:
+            arguments: Command = [files / "stretch", "1", "1", scratch / "output", files / "x"]
+            ((_, counted),) = count(qemu, program, *arguments)
+            run_stretches("check", model, scratch / "output0")
+        return counted
+
+    return kept_count((qemu, sha256(program), files), measure)
+
+
+def converted(name: str) -> Path:
+    """What ncnn's own converter makes of the ONNX file, or of the tidied one if there is one."""
+    source = model_files(name).with_suffix(".tidied.onnx" if name in OCR_NAMES else ".onnx")
+    pnnx = unpacked("pnnx", PNNX) / "pnnx/pnnx"
+
+    def convert(folder: Path) -> None:
+        (folder / "model.onnx").symlink_to(source)
+        shape = ",".join(map(str, SHAPES[name]))
+        run([pnnx, "model.onnx", f"inputshape=[{shape}]", "fp16=0"], cwd=folder)
+
+    return once("ncnn-model", (source, pnnx), convert)
+
+
+def in_ncnn(name: str) -> Count:
+    ncnn = unpacked("ncnn", "--python-version=3.14", "--platform=manylinux_2_39_riscv64", NCNN)
+    qemu = emulator(PYTHONPATH=f"{MODULE_PATH['PYTHONPATH']}:{ncnn}", OMP_NUM_THREADS="1")
+    python, folder = toolchain.get().sysroot / "usr/bin/python3.14", converted(name)
+
+    def measure() -> Count:
+        say(f"Counting {name} in ncnn")
+        worker: Command = ["-m", "benchmarks.ncnn_worker", model_files(name), folder]
+        ((_, counted),) = count(qemu, python, *worker)
+        if counted.weighted == counted.instructions:
+            raise Failure("ncnn used no vectors, so its count is too high")
+        return counted
+
+    return kept_count((qemu, folder, digests("ncnn_worker.py")), measure)

@@ -1,0 +1,88 @@
+"""A model that the engine cannot prepare, and inputs that a model cannot take."""
+
+import numpy as np
+import pytest
+from model import FORMATS, Model, configure, predict
+from networks import Network
+from paddle import inference
+
+from paddle_kernels import engine
+from paddle_kernels.engine.stretch import Stretch
+
+LINES = [
+    "F.relu(F.conv2d(x, w(8, 3, 3, 3), w(8)))",
+    "F.interpolate(F.conv2d(x, w(8, 8, 2, 2), stride=2), scale_factor=2) + x",
+    "F.linear(x.mean([2, 3]), w(8, 5), w(5))",
+]
+# Each input, and words that its error must have.
+BAD_INPUTS = {
+    "other channels": (np.ones([1, 4, 10, 10], "float32"), "conv2d.*channels"),
+    "too few axes": (np.ones([3, 10, 10], "float32"), "4 axes"),
+    "too many axes": (np.ones([1, 1, 3, 10, 10], "float32"), "4 axes"),
+    "smaller than a filter": (np.ones([1, 3, 1, 1], "float32"), "conv2d"),
+    "sizes that do not meet": (np.ones([1, 3, 11, 11], "float32"), "add"),
+    "doubles": (np.ones([1, 3, 10, 10], "float64"), "float32, but got float64"),
+    "bytes": (np.ones([1, 3, 10, 10], "uint8"), "float32, but got uint8"),
+}
+
+
+@pytest.fixture(scope="module", params=FORMATS)
+def network(request, tmp_path_factory):
+    model = Model([1, 3, 10, 10], LINES, [0, 2, 3], format=request.param)
+    return Network(model, tmp_path_factory.mktemp("model"))
+
+
+@pytest.mark.parametrize("name", BAD_INPUTS)
+def test_a_bad_input_is_named_and_the_next_run_works(network, name):
+    (x, words), predictor = BAD_INPUTS[name], network.predictor()
+    # The first run of an executor differs from its later ones.
+    for side in (10, 12):
+        with pytest.raises(ValueError, match=words):
+            predict(predictor, x)
+        network.check(predictor, network.example([2, 3, side, side]))
+
+
+def test_a_run_without_an_input_is_refused_and_the_next_works(network):
+    predictor = network.predictor()
+    with pytest.raises((ValueError, RuntimeError), match="input"):
+        predictor.run()
+    network.check(predictor, network.example())
+
+
+def test_a_larger_shape_without_its_data_is_refused(network):
+    predictor = network.predictor()
+    network.check(predictor, network.example())
+    predictor.get_input_handle("x").reshape([64, 3, 500, 500])
+    with pytest.raises(ValueError, match="Fill it again"):
+        predictor.run()
+    network.check(predictor, network.example())
+
+
+def out_of_memory(*arguments):
+    raise MemoryError
+
+
+@pytest.mark.parametrize("serialize", [out_of_memory, lambda stretch: bytes(12)])
+def test_a_model_that_cannot_be_prepared_runs_in_paddle(network, monkeypatch, serialize):
+    program, parameters = network.files
+    assert engine.rewrite(program.read_bytes(), parameters, 1)
+    monkeypatch.setattr(Stretch, "serialize", serialize)
+    assert engine.rewrite(program.read_bytes(), parameters, 1) is None
+    network.check(inference.create_predictor(configure(network.files)), network.example())
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_a_model_with_nothing_for_the_engine_runs_in_paddle(suffix, tmp_path):
+    model = Model([1, 2, 4, 4, 4], ["F.conv3d(x, w(3, 2, 2, 2, 2))"], format=suffix)
+    network = Network(model, tmp_path)
+    program, parameters = network.files
+    assert engine.rewrite(program.read_bytes(), parameters, 1) is None
+    network.check(inference.create_predictor(configure(network.files)), network.example())
+
+
+def test_parameters_that_are_cut_short_get_an_error(network, tmp_path):
+    program, parameters = network.files
+    short = tmp_path / "short.pdiparams"
+    short.write_bytes(parameters.read_bytes()[:700])
+    with pytest.raises((ValueError, RuntimeError)):
+        inference.create_predictor(configure([program, short]))

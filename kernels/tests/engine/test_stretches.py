@@ -1,0 +1,49 @@
+"""Generated stretches without Paddle: under the sanitizers, and on each machine's vectors."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from agreement import difference
+from tensor_files import read_tensor
+
+from machines import NATIVE, output_of, run
+
+pytestmark = pytest.mark.heavy
+SEEDS = 400
+
+
+@pytest.fixture(scope="module")
+def cases(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cases")
+    output_of(sys.executable, "-B", Path(__file__).with_name("stretch_cases.py"), folder, SEEDS)
+    found = sorted(folder.glob("case-*"))
+    assert len(found) > SEEDS / 2
+    return found
+
+
+def faults(program, cases, threads, folder, env=None):
+    """With several threads, run_stretch also has two callers share the stretch."""
+    for case in cases:
+        prefix, inputs = folder / f"{case.name}-", sorted(case.glob("input*"))
+        result = run(*program, case / "stretch", threads, 1, prefix, *inputs, env=env)
+        if result.returncode:
+            yield f"{case}: status {result.returncode}: {result.stdout[:2000]}"
+            continue
+        expected = dict(np.load(case / "expected.npz"))
+        tolerance = expected.pop("tolerance")
+        for place, wanted in enumerate(expected.values()):
+            if fault := difference(read_tensor(f"{prefix}{place}"), wanted, tolerance):
+                yield f"{case}: {fault}"
+
+
+@pytest.mark.parametrize("cpu", ["NEON", "VLEN 128", "VLEN 256", "VLEN 512", "VLEN 1024"])
+def test_they_agree_with_eager_mode(command, cases, cpu, tmp_path):
+    assert not "\n".join(faults(command("run_stretch", cpu), cases, 1, tmp_path))
+
+
+@pytest.mark.parametrize(("sanitizer", "avx512"), [("address", 1), ("address", 0), ("thread", 1)])
+def test_a_sanitizer_finds_nothing(build, cases, sanitizer, avx512, tmp_path):
+    program = [build("run_stretch", NATIVE, sanitizer)]
+    assert not "\n".join(faults(program, cases, 4, tmp_path, {"PADDLE_AVX512": avx512}))

@@ -1,0 +1,42 @@
+"""The engine runs the real PP-OCRv4 graphs on every machine, and agrees with ONNX Runtime."""
+
+import runpy
+
+import pytest
+
+import kernels_project
+from benchmarks import environments
+from benchmarks.riscv64_engines import run_stretches, stretch_files
+from support import output_of
+
+pytestmark = pytest.mark.heavy
+machines = runpy.run_path(str(kernels_project.PROJECT / "tests/machines.py"))
+# Small, since emulation is slow, but with real text.
+SHAPES = {"det": (1, 3, 96, 224), "cls": (2, 3, 48, 192), "rec": (2, 3, 48, 104)}
+
+
+@pytest.fixture(autouse=True)
+def compilers_and_emulators(monkeypatch):
+    variables = kernels_project.build_environment() | kernels_project.machines_environment()
+    for name, value in variables.items():
+        monkeypatch.setenv(name, str(value))
+
+
+def check_graphs(program, threads, folder, **env):
+    for name, shape in SHAPES.items():
+        model = environments.ocr_model(name, shape)
+        files = stretch_files(model)
+        output_of(*program, files / "stretch", threads, 1, folder / name, files / "x", env=env)
+        run_stretches("check", model, folder / f"{name}0")
+
+
+@pytest.mark.parametrize("cpu", ["NEON", "VLEN 128", "VLEN 256", "VLEN 512", "VLEN 1024"])
+def test_under_emulation(shared, cpu, tmp_path):
+    program = machines["build"](shared, "run_stretch", machines["CPUS"][cpu][0])
+    check_graphs([*machines["emulator"](cpu), program], 1, tmp_path)
+
+
+@pytest.mark.parametrize(("sanitizer", "avx512"), [("address", 1), ("address", 0), ("thread", 1)])
+def test_under_a_sanitizer(shared, sanitizer, avx512, tmp_path):
+    program = machines["build"](shared, "run_stretch", sanitizer=sanitizer)
+    check_graphs([program], 4, tmp_path, PADDLE_AVX512=avx512)
