@@ -1,6 +1,7 @@
 """The command line. Modules that need the driver's libraries are imported once those exist."""
 
 import argparse
+import io
 import os
 import re
 import signal
@@ -202,6 +203,9 @@ def other_command(options: argparse.Namespace) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A path or a tool's message may hold a character that the locale lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = make_parser()
     refuse_empty_values(parser, sys.argv[1:] if arguments is None else arguments)
     options = parser.parse_args(arguments)

@@ -19,6 +19,11 @@ def test_without_a_config_it_lists_them():
     assert listed(feedstock("build")) == names
 
 
+def test_a_character_that_the_locale_lacks_is_shown_as_an_escape(tmp_path):
+    env = {"PYTHONIOENCODING": "ascii"}
+    assert_succeeds(build_locally("--clean", "--output-dir", tmp_path / "é", env=env), r"\xe9")
+
+
 def test_filter_narrows_the_list():
     names = listed(build_locally("--filter", "*aarch64*"))
     assert [name[:24] for name in names] == ["linux_aarch64_python3.12", "linux_aarch64_python3.13"]

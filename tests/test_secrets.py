@@ -3,6 +3,7 @@
 import random
 import shutil
 import string
+import sys
 from urllib.parse import quote, unquote, urlsplit
 
 import pytest
@@ -16,10 +17,11 @@ from guarded_mirror import (
     with_password,
     with_token,
 )
+from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.fetching import debian, mirrors
 from paddle_feedstock.toolbox import urls
 from paddle_feedstock.toolbox.messages import Failure, explain
-from support import add_package, assert_fails, assert_succeeds, feedstock, isolated
+from support import add_package, assert_fails, assert_succeeds, feedstock, isolated, output_of
 
 ALPHABET = [*string.punctuation.replace("%", ""), *"aZ09é€", "%zz", "//", "12"]
 
@@ -110,6 +112,18 @@ def test_a_wrong_secret_is_called_that_and_not_shown(toy, tmp_path, secret):
     assert_no_secret(result, toy.output, tmp_path)
 
 
+def test_conda_gets_the_users_own_logins_whatever_the_order_of_their_keys(tmp_path):
+    (file := tmp_path / "logins.json").write_text(
+        '{"mirror.invalid": {"BasicHTTP": {"password": "pw", "username": "me"}}}'
+    )
+    script = (
+        "import netrc; from paddle_feedstock.fetching import credentials; credentials.known(); "
+        "print(netrc.netrc(credentials.for_conda()[0].partition('=')[2]).hosts['mirror.invalid'])"
+    )
+    login = output_of(sys.executable, "-c", script, cwd=FEEDSTOCK, env={"RATTLER_AUTH_FILE": file})
+    assert login.startswith("('me', ") and login.endswith(", 'pw')\n")
+
+
 def test_a_tool_that_cannot_keep_a_token_secret_is_refused(toy):
     with guarded(toy.dependencies) as url:
         toy.use_channel(with_token(url))
@@ -167,6 +181,7 @@ def test_no_commands_failure_shows_the_url_as_it_was_given(command, checkout, tm
         (".condarc", f"channel_alias: http://me:{MARK}@[mirror"),
         (".condarc", f"channel_alias: me:{MARK}@mirror.invalid"),
         (".condarc", f"channel_alias: http://mirror.invalid/?token={MARK}"),
+        (".condarc", "custom_channels:\n  conda-forge:\N{NO-BREAK SPACE}http://mirror.invalid"),
         (".condarc", f"channels: [http://me:{MARK}]]@mirror.invalid"),
         (
             ".pixi/config.toml",

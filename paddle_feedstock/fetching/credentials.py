@@ -99,7 +99,8 @@ def for_conda() -> list[str]:
         return []
     quoted = partial(json.dumps, ensure_ascii=False)
     lines = [
-        "machine {} login {} password {}\n".format(host, *map(quoted, login.values()))
+        f"machine {host} login {quoted(login.get('username', ''))} "
+        f"password {quoted(login.get('password', ''))}\n"
         for host, entry in known().items()
         if isinstance(login := entry.get("BasicHTTP"), dict)
     ]

@@ -111,7 +111,8 @@ def address(channel: str) -> str:
     """The channel's URL on the user's mirror, or else its name. It never holds credentials."""
     url = channel if "://" in channel else next(candidates(channel), channel)
     # A login with no scheme before it would pass for a channel's name, and be printed as one.
-    if re.match(r"(?i)\s*https?:|[^/]*:[^/].*@", url):
+    # So would a key that a pasted no-break space has joined to its value.
+    if re.match(r"(?i)(\S*\s+)?https?:|[^/]*:[^/].*@", url):
         try:
             url = urls.normalized(url)
         except ValueError as error:
