@@ -4,7 +4,7 @@ import sys
 
 from conda_package_handling.api import extract
 
-from paddle_feedstock import RECIPE
+from paddle_feedstock import FEEDSTOCK, RECIPE
 from support import run
 
 EVERYWHERE = {
@@ -20,6 +20,10 @@ X86_64 = {
     "libopenvino": "Apache License",
 }
 AARCH64 = {"libopenblas": "The OpenBLAS Project"}
+ADDED = {
+    "Highway.txt": "The Highway Project Authors",
+    "feedstock-and-kernels.txt": (FEEDSTOCK / "kernels/LICENSE").read_text(),
+}
 
 
 def assert_has_texts(folder, present, absent, tmp_path):
@@ -34,6 +38,9 @@ def assert_has_texts(folder, present, absent, tmp_path):
     for name, phrase in {**EVERYWHERE, **present}.items():
         assert phrase in texts(name), name
     assert not any(map(texts, absent))
+    for name, phrase in ADDED.items():
+        (file,) = tmp_path.glob(f"info/licenses/**/{name}")
+        assert phrase in file.read_text(), name
 
 
 def test_the_x86_64_repack(channel, tmp_path):

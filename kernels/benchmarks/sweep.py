@@ -94,6 +94,16 @@ def convolution_cases() -> Cases:
             yield f"conv2d_transpose to {name}", work
 
 
+def product_cases() -> Cases:
+    """matmul is wrapped on riscv64, and under PADDLE_GEMM=1."""
+    for rows, depth, columns in itertools.product((1, 5, 40, 500), repeat=3):
+        for stack, flip_x, flip_y in itertools.product((1, 8), (False, True), (False, True)):
+            x = tensor(stack, *(rows, depth)[:: -1 if flip_x else 1])
+            y = tensor(stack, *(depth, columns)[:: -1 if flip_y else 1])
+            name = f"matmul {list(x.shape)}{'.T' * flip_x} {list(y.shape)}{'.T' * flip_y}"
+            yield name, partial(paddle.matmul, x, y, flip_x, flip_y)
+
+
 def pooling_cases() -> Cases:
     for image, window, stride in windows_on_images():
         for pool, (layout, shape) in itertools.product(
@@ -123,9 +133,10 @@ def transposing_cases() -> Cases:
 def main(word: str = "") -> int:
     if obstacle := library.obstacle():
         sys.exit(f"The library is not in use: {obstacle}.")
-    groups = (unary_cases, row_cases, convolution_cases, pooling_cases, resizing_cases)
+    groups = [unary_cases, row_cases, convolution_cases, product_cases]
+    groups += [pooling_cases, resizing_cases, transposing_cases]
     ratios = []
-    for name, work in itertools.chain(*(group() for group in (*groups, transposing_cases))):
+    for name, work in itertools.chain(*(group() for group in groups)):
         if word not in name:
             continue
         on, off = on_and_off(work, rounds=2, seconds_a_round=0.0003)

@@ -5,12 +5,15 @@ import importlib
 import itertools
 import json
 import os
+import platform
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+from . import cores
 
 FILE = Path(__file__).with_name("libpaddle_kernels.so")
 BUILT_FOR = FILE.with_name("built_for.json")
@@ -40,22 +43,31 @@ def stand_aside(reason: str) -> None:
     _library, _obstacle = None, reason
 
 
+def has_own_products() -> bool:
+    """On riscv64 Paddle's BLAS may be scalar. Elsewhere it is as fast as the engine's products."""
+    default = "1" if platform.machine() == "riscv64" else "0"
+    return (os.environ.get("PADDLE_GEMM") or default) != "0"
+
+
+def paddles_blas(library: ctypes.CDLL) -> ctypes.CDLL:
+    """If Paddle links its BLAS, so does the library."""
+    mklml = Path(sys.modules["paddle"].__path__[0], "libs/libmklml_intel.so")
+    return ctypes.CDLL(str(mklml)) if mklml.exists() else library
+
+
 def load() -> None:
     global _library
     if os.environ.get("PADDLE_KERNELS") == "0":
         return stand_aside("PADDLE_KERNELS=0")
     if not FILE.exists():
         return stand_aside("this package was built without the library")
-    paddle = sys.modules["paddle"]
     require_same_paddle(importlib.import_module("paddle.version"))
     library = ctypes.CDLL(str(FILE))
     library.paddle_kernels_enable.restype = ctypes.c_bool
     for name in ("install", "tally", "target"):
         getattr(library, f"paddle_kernels_{name}").restype = ctypes.c_char_p
-    # Convolutions use the BLAS that Paddle uses. If Paddle links it, so does the library.
-    mklml = Path(paddle.__path__[0], "libs/libmklml_intel.so")
-    blas = ctypes.CDLL(str(mklml)) if mklml.exists() else library
-    if refusal := library.paddle_kernels_install(blas.cblas_sgemm):
+    sgemm = None if has_own_products() else paddles_blas(library).cblas_sgemm
+    if refusal := library.paddle_kernels_install(sgemm, cores.threads(None)):
         return stand_aside(refusal.decode())
     _library = library
 
@@ -74,7 +86,7 @@ def rebuild_command() -> str:
     if folder := origin.get("subdirectory"):
         source += f"#subdirectory={folder}"
     # pip's cache would give back the wheel that was built for the old Paddle.
-    options = ["--no-build-isolation", "--force-reinstall", "--no-cache-dir"]
+    options = ["--no-build-isolation", "--force-reinstall", "--no-deps", "--no-cache-dir"]
     return shlex.join([sys.executable, "-m", "pip", "install", *options, source])
 
 

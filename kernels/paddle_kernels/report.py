@@ -1,5 +1,6 @@
 """The report that a board's owner sends: the machine, and results and times beside Paddle's own."""
 
+import ctypes
 import os
 import platform
 import re
@@ -31,6 +32,9 @@ def show_machine() -> None:
         "Paddle": f"{paddle.__version__}, commit {paddle.version.commit[:10]}",
         "Vectors": target,
     }
+    if loaded:
+        loaded.paddle_kernels_engine_target.restype = ctypes.c_char_p
+        facts["Engine"] = loaded.paddle_kernels_engine_target().decode()
     print(*(f"{name:9}{fact}" for name, fact in facts.items()), sep="\n", flush=True)
 
 

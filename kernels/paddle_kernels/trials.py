@@ -35,10 +35,11 @@ def operators() -> dict[str, Callable[[], Any]]:
     image, tokens, square = tensor(1, 32, 40, 40), tensor(128, 256), tensor(256, 256)
     dense, depthwise, channel = tensor(32, 32, 3, 3), tensor(32, 1, 5, 5), tensor(32).abs()
     gate = tensor(1, 32, 1, 1)
+    products = {"matmul": lambda: paddle.matmul(tokens, square)}
     return {
         "conv2d": lambda: F.conv2d(image, dense, padding=1),
         "depthwise conv2d": lambda: F.conv2d(image, depthwise, padding=2, groups=32),
-        "matmul": lambda: paddle.matmul(tokens, square),
+        **(products if library.has_own_products() else {}),
         "batch_norm": lambda: F.batch_norm(image, *[channel] * 4),
         "broadcast multiply": lambda: image * gate,
         "hardswish": lambda: F.hardswish(image),

@@ -12,3 +12,6 @@ target_link_libraries(replay PRIVATE loops)
 
 add_executable(run_stretch EXCLUDE_FROM_ALL tests/programs/run_stretch.cc)
 target_link_libraries(run_stretch PRIVATE engine)
+
+add_executable(test_products EXCLUDE_FROM_ALL tests/programs/products.cc)
+target_link_libraries(test_products PRIVATE engine)

@@ -17,7 +17,7 @@ print(len(library.calls()), "libpaddle_kernels" in open("/proc/self/maps").read(
 
 
 def test_a_network_reaches_every_wrapper(tmp_path):
-    output_of(sys.executable, PROGRAMS / "reach.py", tmp_path)
+    output_of(sys.executable, PROGRAMS / "reach.py", tmp_path, env={"PADDLE_GEMM": 1})
     reached = json.loads((tmp_path / "reached.json").read_text())
     wrapped, eager, static = (
         {tuple(key) for key in reached[name]} for name in ("wrapped", "eager", "static")
@@ -27,9 +27,11 @@ def test_a_network_reaches_every_wrapper(tmp_path):
     assert wrapped - eager == only_static <= static
 
 
+@pytest.mark.parametrize("env", [{"PADDLE_GEMM": 0}, {"PADDLE_GEMM": 1, "OMP_NUM_THREADS": 2}])
 @pytest.mark.parametrize("program", ["awkward_calls.py", "concurrency.py"])
-def test_hard_use(program):
-    assert "done" in output_of(sys.executable, PROGRAMS / program, timeout=300).splitlines()
+def test_hard_use(program, env):
+    output = output_of(sys.executable, PROGRAMS / program, env=env, timeout=300)
+    assert "done" in output.splitlines()
 
 
 def test_the_variable_keeps_the_library_out():

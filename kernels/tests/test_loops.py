@@ -16,6 +16,16 @@ def test_loops_on_random_shapes(command, cpu):
     assert output_of(*command("test_loops", cpu), 60).split() == ["done"]
 
 
+@pytest.mark.parametrize("cpu", ["AVX2", "VLEN 128", "VLEN 256", "VLEN 512", "VLEN 1024"])
+def test_eager_products_on_random_shapes(command, cpu):
+    assert output_of(*command("test_products", cpu), 150).split() == ["done"]
+
+
+@pytest.mark.heavy
+def test_eager_products_stay_inside_their_arrays(build):
+    assert output_of(build("test_products", sanitizer="address"), 3000).split() == ["done"]
+
+
 @pytest.mark.parametrize("machine", ["riscv64", "x86_64"])
 def test_vector_code_shares_nothing_with_baseline_code(build, machine):
     """A shared inline function, or an initializer, would run on a CPU without vectors."""

@@ -211,6 +211,18 @@ def conv2d_transpose(random, dtype):
     return lambda x, w: F.conv2d_transpose(x, w, groups=groups, **options), [x, weights]
 
 
+def matmul(random, dtype):
+    rows, depth = pick(random, 1, 13, 40, 40, 150), pick(random, 1, 31, 64, 67, 130)
+    columns, batch = pick(random, 3, 9, 17, 64, 67, 300), between(random, 1, 3, 2)
+    # Paddle's own gradient fails on some pairs of three and four axes.
+    batch = batch[between(random, 0, 1) :]
+    flips, arrays = (random.random(2) < 0.3).tolist(), []
+    for sides, flip in zip(([rows, depth], [depth, columns]), flips, strict=True):
+        stack = pick(random, [], [pick(random, 1, size, size) for size in batch])
+        arrays.append(values(random, stack + sides[:: -1 if flip else 1]))
+    return lambda x, y: paddle.matmul(x, y, *flips), arrays
+
+
 def pool2d(random, dtype):
     layout, kernel = pick(random, "NCHW", "NHWC"), kernel_size(random)
     x = image(random, pick(random, 1, 4, 8, 19), layout, pick(random, kernel, [16, 16]))
@@ -349,6 +361,7 @@ FOR_FLOAT32 = {
         for case in (conv2d, depthwise_conv2d, conv2d_transpose, pool2d, batch_norm, layer_norm)
     },
     "gelu": gelu,
+    "matmul": matmul,
     "transpose": transpose,
     "nearest_interp": resize("nearest"),
     "bilinear_interp": resize("bilinear"),

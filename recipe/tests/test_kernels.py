@@ -15,7 +15,7 @@ from paddle._conda import kernels
 AT_HWCAP = 16
 ROUNDS = int(os.environ.get("KERNEL_TEST_ROUNDS", "12"))
 # These add terms that may cancel, so their errors are compared with the largest result.
-SUMMING = re.compile(r"conv|pool|norm|interp|gelu|scale|hardsigmoid")
+SUMMING = re.compile(r"conv|matmul|pool|norm|interp|gelu|scale|hardsigmoid")
 TOLERANCES = {"float32": 2e-6, "float64": 4e-15}
 
 # A --scalar package has no library, and a riscv64 CPU may have no vectors.
@@ -97,9 +97,12 @@ def has_vectors():
 
 
 def test_every_kernel_is_wrapped_where_the_library_can_run():
-    switches = ["PADDLE_KERNELS", *["PADDLE_RVV"] * (platform.machine() == "riscv64")]
+    is_riscv = platform.machine() == "riscv64"
+    switches = ["PADDLE_KERNELS", *["PADDLE_RVV"] * is_riscv]
     is_on = kernels.LIBRARY.exists() and "0" not in map(os.environ.get, switches)
-    assert (sorted(CASES) if is_on and has_vectors() else []) == WRAPPED
+    has_products = (os.environ.get("PADDLE_GEMM") or str(int(is_riscv))) != "0"
+    expected = sorted(case for case in CASES if has_products or case[0] != "matmul")
+    assert (expected if is_on and has_vectors() else []) == WRAPPED
 
 
 @pytest.mark.parametrize(("kernel", "dtype"), WRAPPED)

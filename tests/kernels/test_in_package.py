@@ -29,6 +29,12 @@ def test_wrappers_agree_with_the_originals_on_many_cases(python, rounds):
     assert "skipped" not in output
 
 
+def test_the_products_that_riscv64_uses_agree_too(python):
+    env = {"KERNEL_TEST_ROUNDS": "80", "PADDLE_GEMM": "1"}
+    chosen = ["-k", "conv or matmul or every_kernel"]
+    assert "5 passed" in output_of(python, *PYTEST, *chosen, COMPARISON, env=env)
+
+
 @pytest.mark.parametrize(
     ("setting", "report"), [("1", "Calls(taken=0, passed=1) True"), ("0", "None False")]
 )

@@ -1,4 +1,4 @@
-"""kernels/ on Paddles that are not ours: untouched wheels, a repaired one, and riscv64's headers."""
+"""kernels/ on Paddles that are not ours: untouched wheels, a repaired one, riscv64's headers."""
 
 import os
 import re

@@ -1,7 +1,6 @@
 // The engine's products for a single call, as eager mode makes them. Weights are packed each time.
 //
-// Arrays are dense, row-major and not empty, and the output overlaps no input. Each function
-// returns false if it could not run, as when memory is short. Both need UsableLoops().
+// Arrays are row-major and not empty, and the output overlaps no input. All need UsableLoops().
 #pragma once
 
 #include "../loops.h"
@@ -9,11 +8,16 @@
 
 namespace paddle_kernels::engine {
 
-// Both shapes have two axes or more. The leading ones broadcast.
+// A product of fewer multiply-adds takes less time than its plan.
+constexpr int64_t kLeastPlannedWork = 1 << 12;
+
+// Both arrays are dense, and have two axes or more. The leading ones broadcast. Returns false if it
+// could not run, as when memory is short.
 bool MultiplyMatrices(const float* x, const Shape& x_shape, bool transpose_x, const float* y,
                       const Shape& y_shape, bool transpose_y, float* out, int threads);
 
-// As Loops::convolve, on NCHW images. The filter must be finite.
-bool Convolve(const float* x, const float* filter, float* out, const Convolution&, int threads);
+// What the loops' convolutions can call in place of BLAS. As they do, a caller must pass row-major
+// matrices, an alpha of 1 and a beta of 0. The latest `threads` holds for the whole process.
+Gemm GemmOn(int threads);
 
 }  // namespace paddle_kernels::engine

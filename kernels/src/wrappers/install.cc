@@ -14,10 +14,12 @@
 #include "paddle/phi/kernels/interpolate_kernel.h"
 #include "paddle/phi/kernels/layer_norm_kernel.h"
 #include "paddle/phi/kernels/legacy/elementwise_add_kernel.h"
+#include "paddle/phi/kernels/matmul_kernel.h"
 #include "paddle/phi/kernels/pool_kernel.h"
 #include "paddle/phi/kernels/scale_kernel.h"
 #include "paddle/phi/kernels/softmax_kernel.h"
 #include "paddle/phi/kernels/transpose_kernel.h"
+#include "products.h"
 #include "rearranging.h"
 #include "windows.h"
 
@@ -68,16 +70,24 @@ void WrapForFloat() {
   WRAP("batch_norm_infer", BatchNormInferKernel, BatchNormInfer);
 }
 
+void TakeOverProducts(int threads) {
+  using T = float;
+  product_threads = threads;
+  gemm = engine::GemmOn(threads);
+  WRAP("matmul", MatmulKernel, Matmul);
+}
+
 }  // namespace
 
 #pragma GCC visibility push(default)
 extern "C" {
 
-// `sgemm` is the cblas_sgemm that Paddle itself calls. No kernel may be running meanwhile.
-// Returns null, or else why nothing was wrapped.
-const char* paddle_kernels_install(Gemm sgemm) {
+// `sgemm` is the cblas_sgemm that Paddle itself calls. If it is null, the engine multiplies, on
+// `threads` threads. No kernel may be running meanwhile. Returns null, or why nothing was wrapped.
+const char* paddle_kernels_install(Gemm sgemm, int threads) {
   if (loops || !(loops = UsableLoops())) return WhyNoLoops();
   gemm = sgemm;
+  if (!sgemm) TakeOverProducts(threads);
   WrapForBothTypes<float>();
   WrapForBothTypes<double>();
   WrapForFloat();

@@ -31,6 +31,8 @@ IMAGE, WEIGHTS = ramp(1, 4, 12, 12), ramp(2, 4, 3, 3)
 BAD = {
     "shapes that do not broadcast": lambda: ramp(3, 9) + ramp(4, 9),
     "an in-place result that would grow": lambda: ramp(9).add_(ramp(4, 9)),
+    "matrices that do not fit": lambda: ramp(40, 30) @ ramp(31, 40),
+    "stacks that do not broadcast": lambda: ramp(2, 40, 30) @ ramp(3, 30, 40),
     "too few channels": lambda: convolve(ramp(2, 3, 3, 3)),
     "a filter of another dtype": lambda: convolve(ramp(2, 4, 3, 3, dtype="float64")),
     "groups that do not divide": lambda: convolve(ramp(3, 2, 3, 3), groups=2),
@@ -61,6 +63,8 @@ ODD = {
     "some of its rows": lambda: written_through(lambda x: x[2:4].scale_(2.0)),
     "a strided view": lambda: written_through(lambda x: x[:, ::2].add_(ramp(20))),
     "a transposed view": lambda: written_through(lambda x: F.relu_(x.T.scale_(1.0, -9.0))),
+    "its own transpose": lambda: (square := ramp(40, 40)) @ square.T,
+    "nine axes": lambda: ramp(*[1] * 7, 40, 40) @ ramp(40, 40),
     "a negative padding": lambda: convolve(WEIGHTS, paddings=(-1, 0)),
     "a vast dilation": lambda: convolve(WEIGHTS, paddings=(9000, 9000), dilations=(9000, 9000)),
     "huge angles": lambda: paddle.sin(ramp(99) * 1e5) + paddle.cos(ramp(99) * 1e30),
