@@ -57,6 +57,7 @@ class Pool : public Node {
       return spans;
     }
     const Axis axis = window.Over(in, round_up_);
+    Require(in > 0 || axis.out == 0, "an empty image cannot be pooled");
     for (int64_t i = 0; i < axis.out; ++i) {
       const int64_t start = i * axis.stride - axis.pad;
       const int64_t end = std::min(start + axis.kernel, in + axis.pad);

@@ -22,7 +22,7 @@ struct Window {
         same ? std::max<int64_t>((in - 1) / stride * stride + kernel - in, 0) : before + after;
     // The division truncates, as Paddle's does, so a window may stick out of a small input.
     const int64_t out = (in + padding - span() + (round_up ? stride - 1 : 0)) / stride + 1;
-    Require(in > 0 && out > 0, "an image that is ", in, " across is too small for a window of ",
+    Require(out >= (in > 0), "an image that is ", in, " across is too small for a window of ",
             span());
     return {in, out, kernel, stride, same ? padding / 2 : before, dilation};
   }
