@@ -15,6 +15,9 @@ from tensor_files import write_tensor
 
 from paddle_kernels.engine import divide
 
+# Model.save adds this to every model.
+LAST_OUTPUT = np.float32([2])
+
 
 def write_cases(seed, files, runs):
     division = divide(files[0].read_bytes(), files[1])
@@ -22,9 +25,8 @@ def write_cases(seed, files, runs):
         return
     (stretch,), operators = division.stretches, division.program.operators
     fed = [op.results[0] for op in operators if op.kind in ("data", "feed")]
-    # The last output is Model.save's own.
-    fetched = [op.reads[0] for op in operators if op.kind == "fetch"][:-1]
-    if stretch.inputs != fed or set(stretch.outputs) != set(fetched):
+    fetched = [op.reads[0] for op in operators if op.kind == "fetch"]
+    if not (set(stretch.inputs) <= set(fed) and set(stretch.outputs) <= set(fetched)):
         return
     for name, pair, outputs, tolerance in runs:
         # Eager mode's shapes for an empty batch are not always those of a predictor.
@@ -33,9 +35,9 @@ def write_cases(seed, files, runs):
         folder = Path(f"case-{seed}-{name}")
         folder.mkdir()
         (folder / "stretch").write_bytes(stretch.serialize())
-        for place, x in enumerate(pair[: len(fed)]):
-            write_tensor(folder / f"input{place}", x)
-        expected = [outputs[fetched.index(variable)] for variable in stretch.outputs]
+        for place, variable in enumerate(stretch.inputs):
+            write_tensor(folder / f"input{place}", pair[fed.index(variable)])
+        expected = [[*outputs, LAST_OUTPUT][fetched.index(variable)] for variable in stretch.outputs]
         np.savez(folder / "expected", *expected, tolerance=tolerance)
 
 

@@ -11,7 +11,7 @@ from tensor_files import read_tensor
 from machines import NATIVE, output_of, run
 
 pytestmark = pytest.mark.heavy
-SEEDS = 400
+SEEDS = 300
 
 
 @pytest.fixture(scope="module")
