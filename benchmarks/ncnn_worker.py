@@ -1,4 +1,4 @@
-"""Runs under the counting qemu. Runs a model once in ncnn, between markers.
+"""Runs under the counting qemu. Runs a model twice in ncnn, between markers.
 
 ncnn_worker MODEL FOLDER    the folder holds what pnnx made of the model
 """
@@ -24,12 +24,13 @@ def run_between_markers(model: Path, folder: Path) -> None:
     net.load_param(str(folder / "model.ncnn.param"))
     net.load_model(str(folder / "model.ncnn.bin"))
     (x,) = np.load(f"{model}.npz")["x"]
-    extractor = net.create_extractor()
-    extractor.input("in0", ncnn.Mat(x).clone())
-    print(model.name, flush=True)
-    os.getsid(0)
-    _, output = extractor.extract("out0")
-    os.getsid(0)
+    for run in ("first", "second"):
+        extractor = net.create_extractor()
+        extractor.input("in0", ncnn.Mat(x).clone())
+        print(run, flush=True)
+        os.getsid(0)
+        _, output = extractor.extract("out0")
+        os.getsid(0)
     # ncnn has no axis for the batch.
     require_output(model, np.array(output)[None])
 

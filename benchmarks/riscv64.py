@@ -107,16 +107,16 @@ def compare(name: str, baseline: Count, ours: Count, **others: Count) -> Result:
 def against_ncnn(model: str, name: str) -> Result:
     theirs, ours = riscv64_engines.in_ncnn(model), riscv64_engines.in_our_engine(model)
     extra = {
-        "share": ours.weighted / theirs.weighted,
-        "baseline, unweighted": theirs.instructions,
-        "ours, unweighted": ours.instructions,
+        "share": ours.second.weighted / theirs.second.weighted,
+        "share in the first run": ours.first.weighted / theirs.first.weighted,
+        "share, unweighted": ours.second.instructions / theirs.second.instructions,
     }
-    return Result(name, theirs.weighted, ours.weighted, extra)
+    return Result(name, theirs.second.weighted, ours.second.weighted, extra)
 
 
 def whole_model(name: str) -> Result:
     scalar = total(counted for _, counted in replay(scalar_program(), name, "no V"))
-    return compare(name, scalar, riscv64_engines.in_our_engine(name))
+    return compare(name, scalar, riscv64_engines.in_our_engine(name).second)
 
 
 def elementwise(operator: str, dtype: str, name: str) -> Result:

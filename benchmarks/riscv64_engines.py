@@ -1,10 +1,11 @@
-"""Count the first run of a model in our engine and in ncnn, at VLEN 256 on one thread."""
+"""Count a model's runs in our engine and in ncnn, at VLEN 256 on one thread."""
 
 import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.fetching import tools
@@ -27,6 +28,12 @@ SHAPES = {
 }
 
 
+class Runs(NamedTuple):
+    # It also does what each engine puts off until it knows the input's shape.
+    first: Count
+    second: Count
+
+
 def emulator(**env: str) -> Command:
     counting = replace(toolchain.get(), qemu=counting_qemu("riscv64"))
     return counting.emulator("VLEN 256", "netlib", **env)
@@ -38,10 +45,10 @@ def model_files(name: str) -> Path:
     return environments.exported_model(name)
 
 
-def kept_count(inputs: object, measure: Callable[[], Count]) -> Count:
-    """Counts repeat, so each is kept until one of its inputs changes."""
-    folder = once("count", inputs, lambda to: (to / "count").write_text(json.dumps(measure())))
-    return Count(*json.loads((folder / "count").read_text()))
+def kept_runs(inputs: object, measure: Callable[[], list[tuple[str, Count]]]) -> Runs:
+    """Counts repeat, so they are kept until one of their inputs changes."""
+    folder = once("runs", inputs, lambda to: (to / "runs").write_text(json.dumps(measure())))
+    return Runs(*(Count(*numbers) for _, numbers in json.loads((folder / "runs").read_text())))
 
 
 @cache
@@ -82,20 +89,20 @@ def stretch_files(model: Path) -> Path:
     return once("stretch", inputs, lambda folder: run_stretches("write", model, folder))
 
 
-def in_our_engine(name: str) -> Count:
+def in_our_engine(name: str) -> Runs:
     model, program = model_files(name), engine_program()
     files = stretch_files(model)
     qemu = emulator(LD_PRELOAD=str(vectors_reported()), PADDLE_KERNELS="1")
 
-    def measure() -> Count:
+    def measure() -> list[tuple[str, Count]]:
         say(f"Counting {name} in the engine")
         with scratch_folder() as scratch:
-            arguments: Command = [files / "stretch", "1", "1", scratch / "output", files / "x"]
-            ((_, counted),) = count(qemu, program, *arguments)
+            arguments: Command = [files / "stretch", "1", "2", scratch / "output", files / "x"]
+            counted = count(qemu, program, *arguments)
             run_stretches("check", model, scratch / "output0")
         return counted
 
-    return kept_count((qemu, sha256(program), files), measure)
+    return kept_runs((qemu, sha256(program), files), measure)
 
 
 def converted(name: str) -> Path:
@@ -111,17 +118,17 @@ def converted(name: str) -> Path:
     return once("ncnn-model", (source, pnnx), convert)
 
 
-def in_ncnn(name: str) -> Count:
+def in_ncnn(name: str) -> Runs:
     ncnn = unpacked("ncnn", "--python-version=3.14", "--platform=manylinux_2_39_riscv64", NCNN)
     qemu = emulator(PYTHONPATH=f"{MODULE_PATH['PYTHONPATH']}:{ncnn}", OMP_NUM_THREADS="1")
     python, folder = toolchain.get().sysroot / "usr/bin/python3.14", converted(name)
 
-    def measure() -> Count:
+    def measure() -> list[tuple[str, Count]]:
         say(f"Counting {name} in ncnn")
         worker: Command = ["-m", "benchmarks.ncnn_worker", model_files(name), folder]
-        ((_, counted),) = count(qemu, python, *worker)
-        if counted.weighted == counted.instructions:
+        counted = count(qemu, python, *worker)
+        if any(one.weighted == one.instructions for _, one in counted):
             raise Failure("ncnn used no vectors, so its count is too high")
         return counted
 
-    return kept_count((qemu, folder, digests("ncnn_worker.py")), measure)
+    return kept_runs((qemu, folder, digests("ncnn_worker.py")), measure)

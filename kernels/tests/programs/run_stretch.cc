@@ -70,7 +70,7 @@ int main(int count, char** words) try {
   for (int i = 5; i < count; ++i) inputs.push_back(ReadArray(words[i]));
 
   std::vector<Array> outputs;
-  CountOnce("stretch", [&] { outputs = Run(stretch, inputs, repeats); });
+  for (int i = 0; i < repeats; ++i) CountOnce("run", [&] { outputs = Run(stretch, inputs, 1); });
   for (size_t i = 0; i < outputs.size(); ++i) WriteArray(words[4] + std::to_string(i), outputs[i]);
   if (threads == 1) return 0;
 
