@@ -22,7 +22,9 @@ const ElementLoops<T>& LoopsFor() {
 template <typename T>
 bool HasSlowValues(Unary op, const T* x, int64_t count) {
   const bool is_angle = op == kSin || op == kCos;
-  if (!is_angle && op != kTanh && op != kGeluTanh) return false;
+  const bool is_polynomial = is_angle || op == kExp || op == kSigmoid || op == kSilu ||
+                             op == kTanh || op == kGelu || op == kGeluTanh;
+  if (!is_polynomial) return false;
   // The powers of anything smaller are subnormal.
   constexpr T kTiny = sizeof(T) == sizeof(float) ? 0x1p-32 : 0x1p-256;
   // An odd step does not keep to one column of the usual shapes.
