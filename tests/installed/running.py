@@ -10,10 +10,10 @@ ORDINARY_USER = ("unshare", "--user", "--map-user=1000", "--map-group=1000")
 THREAD_CHOICES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
-def attempt(python, program, *arguments, prefix=(), **options):
+def attempt(python, program, *arguments, prefix=(), timeout=300, **options):
     unset = ["env", *(f"--unset={name}" for name in THREAD_CHOICES)]
     command = [*unset, *prefix, python, "-B", PROGRAMS / program, *arguments]
-    return run(*command, timeout=300, **options)
+    return run(*command, timeout=timeout, **options)
 
 
 def complete(python, program, *arguments, **options):

@@ -1,8 +1,12 @@
-"""Both repacks read a page with the real PP-OCRv4 models, through an unchanged RapidOCR."""
+"""Both repacks read pages with the real PP-OCRv4 models, through an unchanged RapidOCR."""
 
+import re
+
+import pytest
 from running import PROGRAMS, complete
 
 from benchmarks import ocr
+from paddle_feedstock import FEEDSTOCK
 from support import output_of
 
 
@@ -14,3 +18,14 @@ def test_a_small_page_is_read_on_aarch64(arm):
     env = {"PYTHONPATH": ocr.module_path(arm[-1], "aarch64"), "OMP_NUM_THREADS": 1}
     output = output_of(*arm, "-B", PROGRAMS / "read_page.py", 256, 96, env=env)
     assert "done" in output.splitlines(), output
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("options", [["--threads=2"], ["--preload", "--workers=2"]], ids=" ".join)
+def test_the_service_of_the_users_page(options, ours, tmp_path):
+    manual = (FEEDSTOCK / "docs/users.md").read_text(encoding="utf-8")
+    code = re.search(r"`service\.py`.*?```python\n(.*?)```", manual, re.DOTALL)[1]
+    (tmp_path / "service.py").write_text(code)
+    gunicorn = ocr.unpacked("gunicorn", "gunicorn==27.0.1")
+    env = {"PYTHONPATH": f"{ocr.module_path(ours)}:{gunicorn}", "HOME": tmp_path}
+    print(complete(ours, "serve_pages.py", 1000, *options, env=env, cwd=tmp_path, timeout=1200))

@@ -46,11 +46,11 @@ def runs_on_cpu(config: Any, core: ModuleType) -> bool:
 
 def allows_engine(config: Any, core: ModuleType) -> bool:
     """Who turns optimization off wants each operator run. No saved model may hold ours."""
-    saves = "save_optimized_model" in options_turned_on(config, core)
+    saves = {"save_optimized_model", "ir_debug"} & options_turned_on(config, core)
     return config.ir_optim() and not saves and not onednn.is_enabled(config, core)
 
 
-def make_runnable(config: Any, core: ModuleType) -> list[object]:
+def make_runnable(config: Any, core: ModuleType, with_engine: bool = True) -> list[object]:
     """Adjust the configuration, and return what must live as long as its predictors."""
     # A program that makes no predictor should not pay for this import.
     from .. import engine
@@ -76,7 +76,7 @@ def make_runnable(config: Any, core: ModuleType) -> list[object]:
                 onednn.save_optimized_model_without(config, core)
             program = onednn.avoid_failing_passes(config, program)
 
-    may_rewrite = is_on_cpu and allows_engine(config, core)
+    may_rewrite = with_engine and is_on_cpu and allows_engine(config, core)
     if may_rewrite and (rewritten := engine.rewrite(program, parameters_of(config), threads)):
         program = rewritten.program
         needs.append(rewritten)

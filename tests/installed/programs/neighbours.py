@@ -69,6 +69,8 @@ for name in sys.argv[1:] * 2:
 libraries = Path(sys.prefix).resolve() / "lib"
 assert loaded(r"/lib[gi]?omp[^/]*$") == {libraries / "libomp.so"}
 assert {path.parent for path in loaded(r"/libstdc\+\+")} == {libraries}
+if "paddle" in sys.modules:
+    assert {path.parent for path in loaded(r"/libtbb")} == {libraries}
 
 import threadpoolctl  # noqa: E402
 

@@ -3,9 +3,16 @@
 There is one model for each kind of fault that the official wheel has with oneDNN.
 """
 
-import paddle
-from predictor_agreement import Model, Worker, disagreement
+import ctypes
+import multiprocessing
+import signal
 
+import numpy as np
+import paddle
+from model import Model, configure, predict
+
+M_PERTURB = -6
+FORK = multiprocessing.get_context("fork")
 IMAGE, MATRIX = [2, 8, 8, 8], [3, 6]
 CONVOLUTION = "F.conv2d(x, w(8, 8, 1, 1))"
 WITH_BIAS = "F.conv2d(x, w(8, 8, 1, 1), w(8))"
@@ -94,6 +101,7 @@ FAULTS = {
         "F.conv2d(x, w(8, 8, 3, 2), w(8), groups=2)",
         "x.mean(-2, keepdim=True) + x",
     ),
+    "sum in a loop": (IMAGE, f"loop(lambda x: (lambda x: x + x[:, :1])({WITH_BIAS}), x)"),
     "adaptive pool of a dynamic size": ([3, 8, 7, 3], "F.adaptive_avg_pool2d(x, [1, 3])"),
     "mean of a transposed convolution": (
         [1, 7, 7, 8],
@@ -106,10 +114,35 @@ DYNAMIC_AXES = {
     "mean of a transposed convolution": [0],
 }
 
+
+def judge(name, model):
+    """It runs in a child, since the official wheel crashes or hangs on some."""
+    signal.alarm(60)
+    larger = [n + 2 * (axis in model.dynamic_axes) for axis, n in enumerate(model.shape)]
+    draw = np.random.default_rng(0).standard_normal
+    inputs = [draw(shape, "float32") for shape in (model.shape, larger, model.shape)]
+    answers = [model.values(paddle.to_tensor(x), None) for x in inputs]
+    files = model.save("model")
+    print(name, "=> is saved", flush=True)
+    predictor = paddle.inference.create_predictor(configure(files))
+    for x, values in zip(inputs, answers, strict=True):
+        for actual, index in zip(predict(predictor, x), model.outputs, strict=False):
+            expected = values[index].numpy()
+            assert actual.shape == expected.shape
+            np.testing.assert_allclose(actual, expected, atol=2e-4 * max(1, abs(expected).max()))
+
+
 paddle.disable_signal_handler()
-worker = Worker()
+# A kernel that writes nothing could pass on memory where eager mode left the right answer.
+ctypes.CDLL(None).mallopt(M_PERTURB, 0x80)
+# Paddle loads much at its first use, which each child would otherwise repeat.
+Model(MATRIX, ["x + w(6)"]).save("model")
 for name, (shape, *lines) in FAULTS.items():
     outputs = (-1, 1) if name == "squeezed output" else (-1,)
-    fault = worker.call(disagreement, Model(shape, lines, DYNAMIC_AXES.get(name, ()), outputs))
-    print(name, {"": "agrees", None: "is unjudged"}.get(fault, f"differs: {fault}"), sep=" => ")
+    child = FORK.Process(
+        target=judge, args=[name, Model(shape, lines, DYNAMIC_AXES.get(name, ()), outputs)]
+    )
+    child.start()
+    child.join()
+    print(name, "=> differs" if child.exitcode else "=> agrees", flush=True)
 print("done")
