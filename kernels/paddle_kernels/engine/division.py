@@ -8,14 +8,14 @@ import itertools
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .assembly import assemble, lower
 from .formats import read_program
 from .formats.graph import Operator, Program, Variable
-from .formats.parameters import read_parameters
+from .formats.parameters import Parameter, read_parameters
 from .lowering import FOLDS, Operands, Scope, Unsupported
 from .lowering.scope import require
 from .nodes import Weighted
@@ -33,6 +33,7 @@ class Left(NamedTuple):
 @dataclass
 class Division:
     program: Program
+    parameters: dict[Variable, Parameter]
     # What the main block becomes.
     steps: list[Operator | Stretch] = field(default_factory=list)
     left: list[Left] = field(default_factory=list)
@@ -45,11 +46,28 @@ class Division:
     def taken(self) -> list[Operator]:
         return [op for stretch in self.stretches for op in stretch.operators]
 
+    def unused_parameters(self) -> set[Variable]:
+        """Those that Paddle need not load, as only the engine reads them."""
+        unused = set(self.parameters)
+        for step in self.steps:
+            if isinstance(step, Stretch):
+                unused.difference_update(step.inputs)
+            elif step.kind != "parameter":
+                unused.difference_update(step.reads, step.results)
+        if unused and len(unused) == len(self.parameters):
+            # Paddle cannot load a file that is empty.
+            unused.remove(min(self.parameters, key=lambda one: len(self.parameters[one].record)))
+        return unused
+
 
 class Divider:
-    def __init__(self, program: Program, parameters: dict[Variable, Any]) -> None:
-        self.division = Division(program)
-        self.known = {one: values for one, values in parameters.items() if not one.mutable}
+    def __init__(self, program: Program, parameters: dict[Variable, Parameter]) -> None:
+        self.division = Division(program, parameters)
+        self.known = {
+            variable: parameter.array
+            for variable, parameter in parameters.items()
+            if parameter.array is not None and not variable.mutable
+        }
         self.read = {variable for op in program.operators for variable in op.reads}
         self.folded: set[Operator] = set()
         self.reasons: dict[Operator, str] = {}
@@ -86,7 +104,7 @@ class Divider:
 
     def keep_folded(self, operators: list[Operator]) -> None:
         for op in reversed(operators):
-            # Paddle reads the parameters' file by the list of all their names.
+            # Which parameters go is decided last, since their file must change with them.
             if op.kind == "parameter" or self.wanted.intersection(op.results):
                 self.keep(op)
 

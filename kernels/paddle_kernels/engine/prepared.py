@@ -24,21 +24,27 @@ def engine() -> ctypes.CDLL:
     loaded.paddle_kernels_prepare.restype = ctypes.c_int64
     loaded.paddle_kernels_release.argtypes = (ctypes.c_int64,)
     loaded.paddle_kernels_time.argtypes = ctypes.c_int64, ctypes.c_void_p
-    loaded.paddle_kernels_engine_target.restype = ctypes.c_char_p
     return loaded
 
 
 class Rewritten:
-    """A program in its own format, for the same parameters. It runs for as long as this exists."""
+    """A program in its own format, and its parameters. It runs for as long as this exists."""
 
     def __init__(self, division: Division, threads: int) -> None:
         self.numbers: list[int] = []
-        self.program = division.program.write(
-            [
-                step if isinstance(step, Operator) else self.prepare(step, threads)
-                for step in division.steps
-            ]
-        )
+        steps = [
+            step if isinstance(step, Operator) else self.prepare(step, threads)
+            for step in division.steps
+        ]
+        unused = division.unused_parameters()
+        self.program = division.program.write(steps, unused)
+        kept = [one for variable, one in division.parameters.items() if variable not in unused]
+        self._parameters = [parameter.record for parameter in kept]
+
+    def take_parameters(self) -> bytes:
+        """Only once, so that this object does not hold a second copy for its whole life."""
+        records, self._parameters = self._parameters, []
+        return b"".join(records)
 
     @property
     def stretch_count(self) -> int:

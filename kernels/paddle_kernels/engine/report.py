@@ -10,9 +10,9 @@ import numpy as np
 from paddle import inference
 
 from .. import library
-from ..predictor.making import needs_of
+from ..predictor.making import origin_of
 from .division import Division, divide
-from .prepared import Rewritten, engine
+from .prepared import engine
 
 SUFFIXES = (".json", ".pdmodel")
 # For an axis whose size the model leaves open, if it is not the batch's.
@@ -61,7 +61,7 @@ def feed(predictor: Any, division: Division, shapes: list[list[int]]) -> None:
 
 
 def show_times(predictor: Any, division: Division) -> None:
-    numbers = [n for one in needs_of[predictor] if isinstance(one, Rewritten) for n in one.numbers]
+    numbers = origin_of[predictor].stretch_numbers
     predictor.run()
     seconds: dict[str, Any] = defaultdict(float)
     clocks = [np.zeros(len(stretch.nodes) + 1) for stretch in division.stretches]
@@ -90,7 +90,6 @@ def show(model: Path, shapes: list[list[int]]) -> None:
     if not library.loaded():
         print(f"\nThe engine takes nothing: {library.obstacle()}.")
         return
-    print(f"{'Engine':9}{engine().paddle_kernels_engine_target().decode()}")
     try:
         division = divide(program.read_bytes(), parameters)
     except Exception as error:

@@ -57,7 +57,6 @@ def make_runnable(config: Any, core: ModuleType, with_engine: bool = True) -> li
 
     original = read_program(config)
     program = releases.for_this_release(original)
-    needs: list[object] = []
     chosen = config.cpu_math_library_num_threads() if config in with_chosen_threads else None
     threads = cores.threads(chosen)
     if chosen:
@@ -78,24 +77,23 @@ def make_runnable(config: Any, core: ModuleType, with_engine: bool = True) -> li
 
     may_rewrite = with_engine and is_on_cpu and allows_engine(config, core)
     if may_rewrite and (rewritten := engine.rewrite(program, parameters_of(config), threads)):
-        program = rewritten.program
-        needs.append(rewritten)
-
+        return [rewritten, *replace_model(config, rewritten.program, rewritten.take_parameters())]
     # Paddle takes any buffer for protobuf, and crashes if it is JSON.
     if program != original or (config.model_from_memory() and is_json(program)):
-        needs += replace_program(config, program)
-    return needs
+        return [*replace_model(config, program)]
+    return []
 
 
-def replace_program(config: Any, program: bytes) -> list[MemoryFile]:
+def replace_model(config: Any, program: bytes, parameters: bytes = b"") -> list[MemoryFile]:
     """Return the files that this takes. A predictor reads them again whenever it is cloned."""
-    if config.model_from_memory() and not is_json(program):
-        parameters = raw(config.params_file)
-        config.set_model_buffer(program, len(program), parameters, len(parameters))
-        return []
-    files = [MemoryFile(program)]
     if config.model_from_memory():
-        files.append(MemoryFile(raw(config.params_file)))
+        parameters = parameters or raw(config.params_file)
+        if not is_json(program):
+            config.set_model_buffer(program, len(program), parameters, len(parameters))
+            return []
+    files = [MemoryFile(program)]
+    if parameters:
+        files.append(MemoryFile(parameters))
         config.set_params_file(str(files[1].path))
     # Paddle knows JSON by the end of the name, while the system stops reading it at the NUL.
     # A link with such a name would need a writable folder, and someone to remove it.

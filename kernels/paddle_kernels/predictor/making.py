@@ -1,6 +1,7 @@
 """Wrap everything in libpaddle that makes a predictor."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,61 +10,80 @@ from . import turns
 from .configuration import make_runnable
 from .wrapping import wrap
 
-# What each predictor or pool needs for as long as it lives.
-needs_of: WeakKeyDictionary[Any, list[object]] = WeakKeyDictionary()
-first_of: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
-# The older kind of predictor can give its program away, so it keeps the Config that it came from.
-config_of: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
-twin_of: WeakKeyDictionary[Any, tuple[Any, list[object]]] = WeakKeyDictionary()
+
+@dataclass
+class Origin:
+    """What a predictor, its clones or a pool were made from."""
+
+    needs: list[object]
+    # With the engine: the Config as it was used, and for the older kind of predictor, as given.
+    adjusted: Any = None
+    given: Any = None
+    # The same model without the engine, and what that needs.
+    twin: tuple[Any, list[object]] | None = None
+
+    @property
+    def stretch_numbers(self) -> list[int]:
+        return [number for need in self.needs for number in getattr(need, "numbers", ())]
+
+
+origin_of: WeakKeyDictionary[Any, Origin] = WeakKeyDictionary()
+# The pool or the first predictor, whose parameters a predictor shares.
+owner_of: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
 def guard(core: ModuleType) -> None:
-    create_unguarded = core.create_paddle_predictor
+    # The caller may go on to use a configuration for another model, and Paddle uses one up.
+    copy = core.AnalysisConfig
+    create_newer, create_older = core.create_predictor, core.create_paddle_predictor
 
-    def prepared(config: Any) -> tuple[Any, list[object]]:
+    def prepared(config: Any, is_older_kind: bool) -> tuple[Any, Origin]:
         if not isinstance(config, core.AnalysisConfig):
-            return config, []
-        # The caller may go on to use the original configuration for another model.
-        copy = core.AnalysisConfig(config)
-        return copy, make_runnable(copy, core)
-
-    def record(made: Any, config: Any, needs: list[object]) -> None:
-        needs_of[made] = needs
-        if isinstance(made, core.AnalysisPredictor):
-            config_of[made] = core.AnalysisConfig(config)
+            return config, Origin([])
+        adjusted = copy(config)
+        origin = Origin(make_runnable(adjusted, core))
+        if origin.stretch_numbers:
+            origin.adjusted, origin.given = copy(adjusted), copy(config) if is_older_kind else None
+        return adjusted, origin
 
     def creating(create: Callable[..., Any], config: Any) -> Any:
-        adjusted, needs = prepared(config)
+        adjusted, origin = prepared(config, create is create_older)
         predictor = create(adjusted)
-        record(predictor, config, needs)
+        origin_of[predictor] = origin
         return predictor
 
     def constructing(construct: Callable[..., None], made: Any, config: Any, *rest: Any) -> None:
-        adjusted, needs = prepared(config)
+        adjusted, origin = prepared(config, isinstance(made, core.AnalysisPredictor))
         construct(made, adjusted, *rest)
-        record(made, config, needs)
+        origin_of[made] = origin
 
     def cloning(clone: Callable[..., Any], source: Any, *arguments: Any) -> Any:
-        predictor = clone(source, *arguments)
-        # The clones of a .pdmodel lose their parameters when the first predictor is freed.
-        first = first_of[predictor] = first_of.get(source, source)
-        needs_of[predictor] = needs_of.get(first, [])
+        # Freeing any clone of a .pdmodel frees the parameters of them all. Beside the engine so
+        # few remain that each can have its own.
+        origin = origin_of.get(source, Origin([]))
+        if origin.adjusted:
+            create = create_older if isinstance(source, core.AnalysisPredictor) else create_newer
+            predictor = create(copy(origin.adjusted))
+        else:
+            predictor = clone(source, *arguments)
+            owner_of[predictor] = owner_of.get(source, source)
+        origin_of[predictor] = origin
         return predictor
 
     def showing_program(show: Callable[..., Any], predictor: Any) -> Any:
         """The engine's operator means nothing to another process, so a twin without it answers."""
-        predictor = first_of.get(predictor, predictor)
-        if predictor not in config_of:
+        origin = origin_of.get(predictor)
+        if not (origin and origin.given):
             return show(predictor)
-        if predictor not in twin_of:
-            config = core.AnalysisConfig(config_of[predictor])
+        if not origin.twin:
+            config = copy(origin.given)
             needs = make_runnable(config, core, with_engine=False)
-            twin_of[predictor] = create_unguarded(config), needs
-        return show(twin_of[predictor][0])
+            origin.twin = create_older(config), needs
+        return show(origin.twin[0])
 
     def retrieving(retrieve: Callable[..., Any], pool: Any, index: int) -> Any:
         predictor = retrieve(pool, index)
-        needs_of[predictor] = [pool]
+        owner_of[predictor], origin_of[predictor] = pool, origin_of[pool]
         turns.join_pool(predictor, pool, index)
         return predictor
 

@@ -37,7 +37,9 @@ def write_cases(seed, files, runs):
         (folder / "stretch").write_bytes(stretch.serialize())
         for place, variable in enumerate(stretch.inputs):
             write_tensor(folder / f"input{place}", pair[fed.index(variable)])
-        expected = [[*outputs, LAST_OUTPUT][fetched.index(variable)] for variable in stretch.outputs]
+        expected = [
+            [*outputs, LAST_OUTPUT][fetched.index(variable)] for variable in stretch.outputs
+        ]
         np.savez(folder / "expected", *expected, tolerance=tolerance)
 
 

@@ -34,7 +34,7 @@ def test_files(option, suffix, tmp_path, monkeypatch):
     config = configure(files)
     assert uses_engine(inference.create_predictor(config))
     getattr(config, option)(True)
-    predict(inference.create_predictor(config).clone().clone(), IMAGE)
+    predict(inference.create_predictor(config).clone(), IMAGE)
     written = {path for path in tmp_path.rglob("*") if path.is_file()}
     assert written > set(files) or option != "enable_save_optim_model"
     assert not [path for path in written if OPERATOR.encode() in path.read_bytes()]

@@ -108,8 +108,16 @@ def test_clones_share_the_weights_and_outlive_their_source(suffix, tmp_path):
     before = resident_mebibytes()
     clones = [predictor.clone() for _ in range(6)]
     assert {bits(clone, x) for clone in clones} == {expected}
-    # Paddle itself reads a JSON model's parameters again for each clone.
-    paddles_copies = len(clones) if suffix == "json" else 0
-    assert resident_mebibytes() - before < (paddles_copies + 2) * weights
+    assert resident_mebibytes() - before < weights
     del predictor
     network.check(clones.pop(), x)
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_freeing_a_clone_spares_the_parameters_that_paddle_reads(suffix, tmp_path):
+    lines = ["F.conv2d(x, w(4, 3, 3, 3))", "F.conv3d(x.unsqueeze(1), w(2, 1, 2, 2, 2))"]
+    network = Network(Model([1, 3, 8, 8], lines, format=suffix), tmp_path)
+    predictor = network.predictor()
+    for _ in range(2):
+        network.check(predictor.clone(), network.example())
+    network.check(predictor, network.example())

@@ -1,6 +1,6 @@
 """A model's main block, in the names that Paddle 3 gives to operators and their arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -49,5 +49,5 @@ class Program(Protocol):
     # By the names under which they are saved.
     parameters: dict[str, Variable]
 
-    def write(self, operators: Sequence[Operator | Call]) -> bytes:
-        """The program, with these operators as its main block."""
+    def write(self, operators: Sequence[Operator | Call], dropped: Set[Variable]) -> bytes:
+        """The program, with these operators as its main block, and without these parameters."""

@@ -7,7 +7,7 @@ inputs "I" and outputs "O".
 import itertools
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import Any
 
 from .graph import Call, Operator, Variable
@@ -133,7 +133,7 @@ class JsonProgram:
         unpacks = set(self.unpacking.values())
         self.operators = [op for op in self.operators if op not in unpacks]
 
-    def write(self, operators: Sequence[Operator | Call]) -> bytes:
+    def write(self, operators: Sequence[Operator | Call], dropped: Set[Variable]) -> bytes:
         inner = [entry for outer in self.block["ops"] for entry in with_inner(outer)]
         results = [value for entry in inner if entry["#"] != "p" for value in entry.get("O", [])]
         unused = itertools.count(max([*self.variables, *(value["%"] for value in results)]) + 1)
@@ -141,7 +141,7 @@ class JsonProgram:
         for op in operators:
             if isinstance(op, Call):
                 entries += self.call(op, next(unused))
-            else:
+            elif dropped.isdisjoint(op.results):
                 entries += [one.entry for one in (op, self.unpacking.get(op)) if one]
         self.block["ops"] = entries
         return json.dumps(self.document).encode()

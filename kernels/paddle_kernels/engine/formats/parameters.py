@@ -4,7 +4,7 @@ import math
 import mmap
 import struct
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from paddle.base.proto import framework_pb2 as proto
@@ -16,8 +16,17 @@ from .old_names import DTYPES
 OTHER_SIZES = {0: 1, 1: 2, 4: 2, 20: 1, 21: 1, 22: 2, 23: 8, 24: 16}
 
 
-def read_parameters(source: bytes | Path, variables: dict[str, Variable]) -> dict[Variable, Any]:
-    """The arrays are views of the source. Raises ValueError unless it fits the model."""
+class Parameter(NamedTuple):
+    # Its part of the file. Any of these, joined in their order, make a file again.
+    record: memoryview
+    # None for a type that the engine has no use for.
+    array: Any
+
+
+def read_parameters(
+    source: bytes | Path, variables: dict[str, Variable]
+) -> dict[Variable, Parameter]:
+    """Gives views of the source. Raises ValueError unless it fits the model."""
     if not variables:
         return {}
     data: bytes | mmap.mmap
@@ -26,9 +35,10 @@ def read_parameters(source: bytes | Path, variables: dict[str, Variable]) -> dic
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     else:
         data = source
-    arrays: dict[Variable, Any] = {}
+    parameters: dict[Variable, Parameter] = {}
     position = 0
     for name, variable in sorted(variables.items()):
+        start, array = position, None
         # Two versions, a count of sequence levels, and the length of the description.
         *zeros, length = struct.unpack_from("<IQIi", data, position)
         position += 20 + length
@@ -37,10 +47,11 @@ def read_parameters(source: bytes | Path, variables: dict[str, Variable]) -> dic
         if any(zeros) or (shape, dtype) != (variable.shape, variable.dtype):
             raise ValueError(f"the parameters do not fit the model at {name}")
         if dtype:
-            arrays[variable] = np.frombuffer(data, dtype, math.prod(shape), position).reshape(shape)
-            position += arrays[variable].nbytes
+            array = np.frombuffer(data, dtype, math.prod(shape), position).reshape(shape)
+            position += array.nbytes
         else:
             position += math.prod(shape) * OTHER_SIZES[tensor.data_type]
+        parameters[variable] = Parameter(memoryview(data)[start:position], array)
     if position != len(data):
         raise ValueError("the parameters are more than the model has")
-    return arrays
+    return parameters

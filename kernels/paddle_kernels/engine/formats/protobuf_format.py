@@ -5,7 +5,7 @@ translated predictor cannot be cloned.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 from paddle.base.proto import framework_pb2 as proto
@@ -110,13 +110,13 @@ class ProtobufProgram:
                 op.arguments[name.removesuffix("[]")] = variables if listed else variables[0]
         return op
 
-    def write(self, operators: Sequence[Operator | Call]) -> bytes:
+    def write(self, operators: Sequence[Operator | Call], dropped: Set[Variable]) -> bytes:
         entries = [op.entry if isinstance(op, Operator) else self.call(op) for op in operators]
         main = self.document.blocks[0]
-        block = proto.BlockDesc()
-        block.CopyFrom(main)
-        del block.ops[:]
-        block.ops.extend(entries)
+        declarations = [one for one in main.vars if self.variables[one.name] not in dropped]
+        block = proto.BlockDesc(
+            idx=main.idx, parent_idx=main.parent_idx, vars=declarations, ops=entries
+        )
         main.CopyFrom(block)
         return bytes(self.document.SerializeToString())
 
