@@ -12,7 +12,10 @@ VISION_NAMES = (
     *("mobilenet_v1", "mobilenet_v2", "mobilenet_v3_large"),
 )
 # Made of operators that oneDNN has kernels for, and the engine leaves to Paddle.
-LEFT_NAMES = ("3-D convolution", "3-D transposed convolution", "local response norm", "LSTM")
+LEFT_NAMES = (
+    *("3-D convolution", "3-D depthwise convolution", "3-D transposed convolution"),
+    *("local response norm", "LSTM"),
+)
 # The single operators that the riscv64 suite counts, and those for which Paddle calls SLEEF.
 ELEMENTWISE_NAMES = (
     *("exp", "log", "sigmoid", "tanh", "relu", "sin", "cos", "pow", "cube"),

@@ -87,8 +87,10 @@ def engine_cases() -> Iterator[tuple[str, Case]]:
             yield f"{model}, {name}", Case([Entry(REPACK, work) for work in works], None, model)
     for model in RIVALLED_NAMES:
         for work in ("making a predictor", "first answer"):
-            entries = alike(work, LIBRARY_OFF)
-            yield f"{model}, {work}, against the library off", Case(entries, model=model)
+            entries = alike(work, OLDER_WHEEL, LIBRARY_OFF)
+            yield f"{model}, {work}, against the 3.2.2 wheel", Case(entries, model=model)
+        entries = [Entry(OLDER_WHEEL, DEFAULT), Entry(LIBRARY_OFF, DEFAULT)]
+        yield f"{model}, the library off, against oneDNN", Case(entries, model=model)
     for model in LEFT_NAMES:
         yield f"{model} against oneDNN", Case(alike(DEFAULT, ONEDNN), model=model)
 

@@ -93,6 +93,10 @@ MODELS: dict[str, tuple[Callable[[], nn.Layer], list[int]]] = {
     "googlenet": (lambda: FirstOutput(models.googlenet()), [1, 3, 224, 224]),
     "inception_v3": (models.inception_v3, [1, 3, 299, 299]),
     "3-D convolution": (video_network, [1, 3, 16, 56, 56]),
+    "3-D depthwise convolution": (
+        lambda: nn.Conv3D(48, 48, 3, padding=1, groups=48),
+        [1, 48, 8, 56, 56],
+    ),
     "3-D transposed convolution": (lambda: nn.Conv3DTranspose(64, 32, 2, 2), [1, 64, 8, 28, 28]),
     "local response norm": (
         lambda: nn.Sequential(nn.Conv2D(3, 96, 11, 4), nn.ReLU(), nn.LocalResponseNorm(5)),

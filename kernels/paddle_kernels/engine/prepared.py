@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import weakref
+from typing import Any
 
 from .. import library
 from .division import Division
@@ -56,6 +57,7 @@ class Rewritten:
         if not number:
             raise MemoryError("the engine could not prepare a stretch")
         # At exit, another thread may still be running the model.
-        weakref.finalize(self, engine().paddle_kernels_release, number).atexit = False
+        release: Any = weakref.finalize(self, engine().paddle_kernels_release, number)
+        release.atexit = False
         self.numbers.append(number)
         return Call(number, stretch.inputs, stretch.outputs)
