@@ -32,6 +32,15 @@ SECONDS_FOR_A_STEP = 60
 M_PERTURB = -6
 
 
+def takes_any_batch(model):
+    """Eager mode lets an empty batch meet weights that were made for a batch of a fixed size."""
+    x = paddle.ones([model.shape[0] + 1, *model.shape[1:]])
+    try:
+        return all(value.shape[:1] == x.shape[:1] for value in model.values(x, x))
+    except Exception:
+        return False
+
+
 def eager_runs(model, seed):
     """Each run's name, inputs, outputs and tolerance. Eager mode refuses some shapes."""
     runs = []
@@ -41,6 +50,8 @@ def eager_runs(model, seed):
         except Exception:
             if name == "plain":
                 raise
+            continue
+        if name == "empty" and not takes_any_batch(model):
             continue
         if name == "empty" or all(value.size for value in values):
             largest = max(abs(value[np.isfinite(value)]).max(initial=1) for value in values)
@@ -212,7 +223,9 @@ def verdict(seed, child, options):
             note(f"{seed} was left to Paddle: {model}")
         return TAKEN if is_taken else "agree without it"
     paddles = child.run(False)[0] if child.process else child.faults(model, seed, False)
-    if "predictor" in paddles or set(faults) <= set(paddles):
+    # An error that Paddle gives too is not the engine's. Wrong numbers count, whoever made them.
+    is_silent = any(" differ: " in fault for fault in faults.values())
+    if not is_silent and ("predictor" in paddles or set(faults) <= set(paddles)):
         note(f"{seed} fails in Paddle's own predictor too: {faults}\n  {paddles}\n  {model}")
         if set(faults) == {"empty"}:
             return "agree but for an empty batch, as in Paddle's own predictor"

@@ -7,7 +7,7 @@ from model import CLIENTS, FORMATS, Model, evaluate
 
 LARGEST_TENSOR, LARGEST_VALUE = 120_000, 1e3
 # What these make of a NaN or an infinity depends, in Paddle, on its place in a vector.
-ARBITRARY_WHEN_NOT_FINITE = ("softmax", "astype")
+ARBITRARY_WHEN_NOT_FINITE = ("softmax", "astype", "sqrt")
 
 
 def is_sound(value):
