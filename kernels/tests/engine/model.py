@@ -23,10 +23,10 @@ compiled = functools.lru_cache(64)(lambda line: compile(line, "a line of the mod
 
 
 def loop(step, x):
-    # In eager mode, while_loop would write its results over x, which later lines may read.
+    """Outside the new format, while_loop writes over its start, which later lines may read."""
     if paddle.in_dynamic_mode():
         return step(step(x))
-    start = [paddle.full([1], 0, "int64"), x]
+    start = [paddle.full([1], 0, "int64"), x if paddle.framework.in_pir_mode() else x.clone()]
     return static.nn.while_loop(lambda n, x: n < 2, lambda n, x: [n + 1, step(x)], start)[1]
 
 
