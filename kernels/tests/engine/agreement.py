@@ -27,6 +27,8 @@ from paddle_kernels import engine, library
 
 # As a share of the largest value so far in the model, or of 1.
 TOLERANCE = 1e-4
+# clip turns infinity into the largest float. Whether sums of those overflow depends on their order.
+NEAR_OVERFLOW = 1e36
 TAKEN, LEAST_SHARE_TAKEN = "agree in the engine", 0.7
 SECONDS_FOR_A_STEP = 60
 M_PERTURB = -6
@@ -55,6 +57,8 @@ def eager_runs(model, seed):
             continue
         if name == "empty" or all(value.size for value in values):
             largest = max(abs(value[np.isfinite(value)]).max(initial=1) for value in values)
+            if largest > NEAR_OVERFLOW:
+                continue
             runs.append((name, pair, [values[i] for i in model.outputs], TOLERANCE * largest))
     return runs
 
