@@ -1,5 +1,7 @@
 """A model that the engine cannot prepare, and inputs that a model cannot take."""
 
+import json
+
 import numpy as np
 import pytest
 from model import FORMATS, Model, configure, predict
@@ -86,3 +88,17 @@ def test_parameters_that_are_cut_short_get_an_error(network, tmp_path):
     short.write_bytes(parameters.read_bytes()[:700])
     with pytest.raises((ValueError, RuntimeError)):
         inference.create_predictor(configure([program, short]))
+
+
+def without_a_point(text):
+    return int(float(text)) if float(text).is_integer() else float(text)
+
+
+@pytest.mark.parametrize("spelling", [{"parse_int": float}, {"parse_float": without_a_point}])
+def test_json_whose_whole_numbers_are_spelled_otherwise_gives_the_same(spelling, tmp_path):
+    lines = [*LINES, "(x * 2 + 1).clip(0, 3)", "F.leaky_relu(x, 1.0)"]
+    network = Network(Model([1, 3, 10, 10], lines, [0, 2, 3]), tmp_path)
+    program, parameters = network.files
+    program.write_text(json.dumps(json.loads(program.read_text(), **spelling)))
+    assert engine.rewrite(program.read_bytes(), parameters, 1)
+    network.check(inference.create_predictor(configure(network.files)), network.example())

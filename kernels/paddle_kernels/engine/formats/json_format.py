@@ -7,7 +7,7 @@ inputs "I" and outputs "O".
 import itertools
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import Any
 
 from .graph import Call, Operator, Variable
@@ -55,8 +55,15 @@ def plain(attribute: Json) -> Any:
     if "VD" in attribute:
         # JSON has no numbers for infinity and NaN, so they are spelled out.
         return float(attribute["VD"])
-    data: Any = attribute.get("D")
-    return list(map(plain, data)) if attribute["#"] == "0.a_array" else data
+    kind, data = attribute["#"], attribute.get("D", ())
+    if kind in ITEMS:
+        return list(map(ITEMS[kind], data))
+    return NUMBERS[kind](data) if kind in NUMBERS else attribute.get("D")
+
+
+# A tool that saves the file again may write 1 for 1.0, or the reverse. The declared type counts.
+NUMBERS = {"0.a_f32": float, "0.a_f64": float, "0.a_i32": int, "0.a_i64": int}
+ITEMS: dict[str, Callable[[Any], Any]] = {"0.a_array": plain, "1.a_intarray": int}
 
 
 def with_inner(entry: Json) -> Iterator[Json]:
@@ -84,7 +91,7 @@ class JsonProgram:
         variable = Variable(value["%"], "", None)
         if value["TT"]["#"] == "0.t_dtensor":
             dtype, shape = value["TT"]["D"][:2]
-            variable.dtype, variable.shape = DTYPES.get(dtype["#"], ""), tuple(shape)
+            variable.dtype, variable.shape = DTYPES.get(dtype["#"], ""), tuple(map(int, shape))
         self.variables[value["%"]] = variable
         self.values[variable] = value
         return variable
