@@ -65,6 +65,8 @@ def own_files():
 ENDINGS = {
     "nearest": lambda x: functional.interpolate(x, size=[9, 9]),
     "bilinear": lambda x: functional.interpolate(x, size=[9, 9], mode="bilinear"),
+    "one column": lambda x: functional.interpolate(x, scale_factor=[1.5, 0.25], mode="bilinear"),
+    "one row": lambda x: functional.interpolate(x, size=[1, 4], mode="bilinear"),
     "leaky_relu": lambda x: functional.leaky_relu(x, 0.25),
     "overhanging pool": lambda x: functional.avg_pool2d(x, 3, 2, ceil_mode=True, exclusive=False),
     "channels last": lambda x: functional.max_pool2d(x.tanh(), 2, data_format="NHWC"),

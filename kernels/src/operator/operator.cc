@@ -26,23 +26,23 @@ const phi::DenseTensor& Checked(const paddle::Tensor& tensor) {
   return dense;
 }
 
-void RunStretch(paddle::CustomOpKernelContext* context) try {
+std::vector<paddle::Tensor> RunStretch(const std::vector<paddle::Tensor>& x, int64_t number) try {
   std::vector<const float*> inputs;
   std::vector<Shape> shapes;
-  for (const paddle::Tensor& tensor : *context->AllMutableInput()) {
+  for (const paddle::Tensor& tensor : x) {
     const phi::DenseTensor& dense = Checked(tensor);
     inputs.push_back(dense.numel() ? dense.data<float>() : nullptr);
     shapes.emplace_back(dense.dims().Get(), dense.dims().Get() + dense.dims().size());
   }
   std::vector<paddle::Tensor> outputs;
   const phi::DeviceContext* cpu = phi::DeviceContextPool::Instance().Get(phi::CPUPlace());
-  FindStretch(context->AttrAt<int64_t>(0))->Run(inputs, shapes, [&](const Shape& shape) {
+  FindStretch(number)->Run(inputs, shapes, [&](const Shape& shape) {
     auto output = std::make_shared<phi::DenseTensor>();
     output->Resize(phi::DDim(shape.begin(), shape.rank()));
     outputs.emplace_back(output);
     return cpu->Alloc<float>(output.get());
   });
-  context->ValidateAndAssignOutputs(outputs);
+  return outputs;
 } catch (const Error& error) {
   PADDLE_THROW(
       common::errors::InvalidArgument("The model cannot run on these inputs: %s.", error.what()));
@@ -58,7 +58,7 @@ void Declare() {
       .Inputs({paddle::Vec("X")})
       .Outputs(std::move(outputs))
       .Attrs({"number: int64_t"})
-      .SetKernelFn(RunStretch)
+      .SetKernelFn(PD_KERNEL(RunStretch))
       // The kernel gives each output its real shape.
       .SetInferShapeFn([](const std::vector<Dims>&, const std::vector<std::vector<Dims>>&,
                           const Attributes&) { return std::vector<Dims>(kOutputs, Dims{0}); })

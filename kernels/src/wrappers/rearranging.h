@@ -57,7 +57,7 @@ bool Resize(const CPUContext& context, const DenseTensor& x, const OptionalTenso
     if (listed) size = SizeIn(*(*size_list)[i], 1, 0);
     if (size_tensor) size = SizeIn(*size_tensor, 2, i);
     if (scaled) size = before * scales[i];
-    // Paddle's releases differ on an output of one row or column.
+    // Paddle has a rule of its own for an output of one row or column.
     if (!(size >= 2 && size < kCountLimit)) return false;
     const int64_t after = to[2 + i] = size;
     ratios[i] = scaled ? static_cast<float>(1.0 / scales[i]) : static_cast<float>(before) / after;

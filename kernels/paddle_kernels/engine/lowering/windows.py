@@ -133,8 +133,7 @@ def resize(op: Operands, x: Node) -> Node:
     sizes = given[0] if given else [Measure(op.number(name, 0)) for name in ("out_h", "out_w")]
     usual = len(scales) == 2 and min(scales) > 0 if scales else len(sizes) == 2
     require(usual, "its size is unusual")
-    # Paddle's releases differ on an output of one row or column.
-    require(scales or all(s.axes or s.factor > 1 for s in sizes), "its output is one pixel across")
+    require(scales or all(s.axes or s.factor > 0 for s in sizes), "its output is empty")
     half_pixel = op.number("align_mode", 1) == 0 and not corners
     settings = [bilinear, corners, half_pixel, *map(float, scales or [0, 0]), *sizes]
     return measuring("Resize", x, 4, settings)
