@@ -28,7 +28,8 @@ paddle.jit.save(paddle.nn.Conv2D(32, 32, 5), "model", [paddle.static.InputSpec(i
 config = inference.Config(".", "model")
 config.set_cpu_math_library_num_threads(10)
 predictor = inference.create_predictor(config)
-works = {"svd": lambda: paddle.linalg.svd(matrix), "predictor": lambda: predictor.run([image])}
+# OpenBLAS goes last, because its threads spin for a while after their work.
+works = {"predictor": lambda: predictor.run([image]), "svd": lambda: paddle.linalg.svd(matrix)}
 with ThreadPoolExecutor(1) as other:
     for name, work in works.items():
         print(f"{name}: {busy_threads(work)} and {other.submit(busy_threads, work).result()}")

@@ -101,7 +101,10 @@ FAULTS = {
         "F.conv2d(x, w(8, 8, 3, 2), w(8), groups=2)",
         "x.mean(-2, keepdim=True) + x",
     ),
-    "sum in a loop": (IMAGE, f"loop(lambda x: (lambda x: x + x[:, :1])({WITH_BIAS}), x)"),
+    "sum in a loop": (
+        IMAGE,
+        "loop(lambda x, k=w(8, 8, 3, 3), b=w(8): (z := F.conv2d(x, k, b, 1, 1)) + z[:, :1], x)",
+    ),
     "adaptive pool of a dynamic size": ([3, 8, 7, 3], "F.adaptive_avg_pool2d(x, [1, 3])"),
     "mean of a transposed convolution": (
         [1, 7, 7, 8],

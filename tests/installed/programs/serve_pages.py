@@ -3,6 +3,7 @@
 import http.client
 import io
 import json
+import os
 import random
 import socket
 import subprocess
@@ -16,6 +17,7 @@ from benchmarks import pages
 
 LARGEST = (480, 200)
 ALLOWED_GROWTH_MIB = 40
+MOST_MISREAD = 0.05
 
 
 def request_for(seed, size=None):
@@ -43,7 +45,18 @@ def ask(request):
     with connection.getresponse() as response:
         assert response.status == status, response.read()
         answer = json.load(response)
-    assert status != 200 or "".join(answer).replace(" ", "") == text, (answer, text)
+    if status == 200 and "".join(answer).replace(" ", "") != text:
+        unlike_the_page.append((body, answer))
+
+
+def check_without_our_code(answers):
+    """The models misread a letter now and then. Paddle's own kernels must then misread it too."""
+    os.environ["PADDLE_KERNELS"] = "0"
+    from service import readers
+
+    reader = readers.get()
+    for body, answer in answers:
+        assert answer == [text for _, text, _ in reader(body)[0] or []]
 
 
 def usage():
@@ -57,7 +70,7 @@ def usage():
     return rows
 
 
-count, options = int(sys.argv[1]), sys.argv[2:]
+count, options, unlike_the_page = int(sys.argv[1]), sys.argv[2:], []
 with socket.create_server(("127.0.0.1", 0)) as listener:
     address, descriptor = listener.getsockname(), listener.fileno()
     command = ["-m", "gunicorn", f"--bind=fd://{descriptor}", "--timeout=200", *options]
@@ -81,4 +94,8 @@ for worker in samples[0]:
     memory, threads, files = rows[-5:].min(0) - rows[2:7].max(0)
     assert memory < ALLOWED_GROWTH_MIB and threads <= 0 and files <= 0, rows
 assert server.returncode == 0
+print(len(unlike_the_page), "answers differ from the drawn text")
+assert len(unlike_the_page) < MOST_MISREAD * count
+sys.path.insert(0, ".")
+check_without_our_code(unlike_the_page)
 print("done")
