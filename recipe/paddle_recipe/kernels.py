@@ -43,7 +43,9 @@ def cmake_build(
     options = [f"-D{name}={value}" for name, value in settings.items()]
     configure: Words = ["-S", PROJECT, "-B", folder, "-G", "Unix Makefiles", "--log-level=WARNING"]
     subprocess.run([cmake, *configure, *options], env=env, check=True)
-    jobs = os.environ.get("MAX_JOBS") or os.environ.get("CPU_COUNT", "1")
+    # MAX_JOBS may also be "auto".
+    chosen = os.environ.get("MAX_JOBS", "")
+    jobs = chosen if chosen.isdigit() else os.environ.get("CPU_COUNT", "1")
     subprocess.run([cmake, "--build", folder, "-j", jobs, "-t", *targets], env=env, check=True)
 
 
