@@ -31,7 +31,12 @@ def test_conda_build_renders_the_riscv64_config(tmp_path):
     assert meta["subdir"] == "linux-riscv64"
     assert meta["build"]["string"] == plan.rendered["build"]["string"]
     assert "gxx_linux-riscv64 15.*" in meta["requirements"]["build"]
-    assert meta["requirements"]["run"] == plan.rendered["requirements"]["run"]
+    # Until the host environment is solved, a pin_compatible is only its package's name.
+    listed = plan.rendered["requirements"]["run"]
+    run = [spec if isinstance(spec, str) else spec["pin_compatible"]["name"] for spec in listed]
+    assert [spec.strip() for spec in meta["requirements"]["run"]] == run
+    written = (tmp_path / "recipe/meta.yaml").read_text()
+    assert 'pin_compatible("python", min_pin="x.x.x", max_pin="x.x")' in written
     assert meta["build"]["run_exports"][0].startswith("paddlepaddle")
     assert "safetensors >=0.6.0" in meta["requirements"]["run_constrained"]
     assert meta["source"][0]["patches"] == plan.rendered["source"][0]["patches"]

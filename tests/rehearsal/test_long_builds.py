@@ -78,6 +78,7 @@ def test_a_requirement_that_does_not_import_stops_the_build_before_it_starts(sta
                 early_test.run(plan, lock, Report(plan))
 
 
+@pytest.mark.heavy
 def test_neither_a_compile_error_nor_a_failed_test_loses_any_work(stand_in, riscv, tmp_path):
     # As on a riscv64 board, ccache comes from outside the build's environment.
     env = {"PADDLE_CCACHE": riscv.compiler.with_name("ccache"), "MAX_JOBS": 1}
