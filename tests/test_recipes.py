@@ -150,8 +150,9 @@ def test_both_recipes_make_the_same_package():
         for recipe in (source, repack)
     )
     assert source_run <= repack_run
-    # Only upstream's binaries use Intel's OpenMP.
-    assert {spec.split()[0] for spec in repack_run - source_run} == {"llvm-openmp", "_openmp_mutex"}
+    # Only upstream's binaries use Intel's OpenMP and TBB.
+    added = {spec.split()[0] for spec in repack_run - source_run}
+    assert added == {"llvm-openmp", "_openmp_mutex", "tbb"}
     (export,) = source["requirements"]["run_exports"]["weak"]
     assert export["pin_subpackage"]["upper_bound"] == "x.x"
     assert source["requirements"]["run_exports"] == repack["requirements"]["run_exports"]
