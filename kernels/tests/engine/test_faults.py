@@ -102,3 +102,11 @@ def test_json_whose_whole_numbers_are_spelled_otherwise_gives_the_same(spelling,
     program.write_text(json.dumps(json.loads(program.read_text(), **spelling)))
     assert engine.rewrite(program.read_bytes(), parameters, 1)
     network.check(inference.create_predictor(configure(network.files)), network.example())
+
+
+def test_a_stretch_can_follow_a_pool_that_paddle_keeps(tmp_path):
+    lines = ["F.max_pool2d(x, 3, [3, 1], 1, ceil_mode=True)", "F.conv2d(x, w(4, 4, 1, 1))"]
+    network = Network(Model([4, 4, 4, 4], lines), tmp_path)
+    program, parameters = network.files
+    assert [one.kind for one in engine.divide(program.read_bytes(), parameters).left] == ["pool2d"]
+    network.check(network.predictor(), network.example())
