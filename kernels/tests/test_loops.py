@@ -7,6 +7,7 @@ import pytest
 from machines import output_of
 
 
+@pytest.mark.heavy
 def test_loops_stay_inside_their_arrays(build):
     assert output_of(build("test_loops", sanitizer="address"), 300).split() == ["done"]
 

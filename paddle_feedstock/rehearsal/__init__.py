@@ -30,7 +30,8 @@ CHECKS: dict[str, dict[str, Check]] = {
     },
     "linux_riscv64 --sleef": PACKAGE_CHECKS,
     "linux_riscv64 --scalar": PACKAGE_CHECKS,
-    "linux_aarch64": {"the stand-in, installed": recipe_run.use_package},
+    # The aarch64 repack compiles the kernel library with the same compiler, on real Paddle.
+    "linux_aarch64 --scalar": {"the stand-in, installed": recipe_run.use_package},
     "linux_64": {
         "the stand-in, installed": recipe_run.use_package,
         "patched templates run": execution.check_portability,

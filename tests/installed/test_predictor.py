@@ -40,6 +40,7 @@ def test_generated_models_agree(ours):
     output_of(ours, "-B", MODELS / "agreement.py", 200, 60)
 
 
+@pytest.mark.heavy
 def test_a_model_from_x86_64_runs_on_aarch64(ours, arm, tmp_path):
     complete(ours, "mixed_fleet.py", "export", cwd=tmp_path)
     output = output_of(*arm, "-B", PROGRAMS / "mixed_fleet.py", "run", cwd=tmp_path)

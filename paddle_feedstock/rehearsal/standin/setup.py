@@ -45,6 +45,10 @@ for library in ("libpaddle.so", "libphi.so", "libphi_core.so", "libcommon.so"):
     subprocess.check_call(["patchelf", "--set-rpath", rpath, copy])
 for library in runpy.run_path(str(build / "python/env_dict.py"))["env_dict"].values():
     shutil.copy(library, package / "libs")
+(package / "version").mkdir()
+(package / "version/__init__.py").write_text(
+    f"# NOT PADDLE.\nfull_version = '{os.environ['PADDLE_VERSION']}'\ncommit = 'Unknown'\n"
+)
 (build / "stub.cc").touch()
 
 setup(
