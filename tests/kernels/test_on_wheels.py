@@ -46,6 +46,8 @@ def test_the_aarch64_wheel(tmp_path):
     plan = Plan(configs.find("linux_aarch64"), cache(), from_wheel=True)
     variables = emulation.environment(plan)
     qemu = [*emulation.launcher(plan.platform), "env", *map("=".join, variables.items())]
+    # Paddle 3.2.2 needs the last two, and does not say so.
+    beside = ["pip", "setuptools", "numpy<2.4"]
 
     def install(prefix):
         specs = [f"python={plan.python_version}", "libstdcxx", "libgomp"]
@@ -53,10 +55,10 @@ def test_the_aarch64_wheel(tmp_path):
             prefix, specs, subdir=plan.platform, glibc=variables["CONDA_OVERRIDE_GLIBC"]
         )
         target = ["--platform=manylinux2014_aarch64", "--platform=manylinux_2_28_aarch64"]
-        wanted = [official_wheel.wheel(plan.wheel), "pip", "--target", prefix / "wheels"]
+        wanted = [official_wheel.wheel(plan.wheel), *beside, "--target", prefix / "wheels"]
         tools.pip("install", *wanted, *target, python=[official_wheel.venv_python(), "-I"])
 
-    base = once("aarch64-wheel", plan.wheel, install)
+    base = once("aarch64-wheel", (plan.wheel, beside), install)
     alone, python = (
         new_venv(tmp_path / name, base / "bin/python", base / "wheels", prefix=qemu)
         for name in ("alone", "venv")
