@@ -14,6 +14,8 @@ PROJECT = FEEDSTOCK / "kernels"
 LIBRARIES = ["pytest==9.0.2", "scikit-build-core==1.2.1", "threadpoolctl==3.6.0"]
 TOOLS = [
     *("gxx_impl_linux-64=14", "gxx_impl_linux-aarch64=14"),
+    # The aarch64 Paddles run on this glibc.
+    "sysroot_linux-aarch64=2.28",
     *("libhwy>=1.4", "cmake>=3.25", "patchelf<0.18"),
 ]
 
