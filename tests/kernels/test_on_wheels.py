@@ -80,6 +80,8 @@ def test_a_wheel_that_auditwheel_has_repaired(tmp_path):
     outside = tmp_path / "outside"
     outside.mkdir()
     (tree / "paddle/libs/libcommon.so").rename(outside / "libcommon.so")
+    (record,) = tree.glob("*.dist-info/RECORD")
+    record.write_text(re.sub(r"paddle/libs/libcommon\.so,.*\n", "", record.read_text()))
     output_of(
         sys.executable,
         "-m",
