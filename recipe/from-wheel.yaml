@@ -5,7 +5,7 @@
 schema_version: 1
 
 context:
-  build_number: 1
+  build_number: 2
   # The build string says where the binaries came from, and the solver prefers the higher number.
   # A wheel that the source route kept ranks as that route's own package would.
   origin: ${{ paddle_math ~ "_kept" if wheel_origin == "kept" else "wheel_" ~ wheel_sha256[:8] if wheel_origin == "wheel" else "repack" }}

@@ -2,7 +2,7 @@ schema_version: 1
 
 context:
   version: "3.3.1"
-  build_number: 1
+  build_number: 2
   # The solver prefers the higher number, and so `vector` to `scalar`.
   build: ${{ build_number if "scalar" in paddle_math else build_number + 100 }}
   # conda-forge may have no SLEEF for riscv64, and the one build known to work there uses none.
