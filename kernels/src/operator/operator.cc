@@ -12,14 +12,20 @@ namespace {
 // paddle_kernels/engine/stretch.py has it too.
 constexpr int kMostOutputs = 16;
 
+// Some of Paddle's kernels allocate nothing for one. An input that was never filled has one axis.
+bool IsEmptyBatch(const paddle::Tensor& tensor) {
+  return tensor.numel() == 0 && tensor.dims().size() > 1;
+}
+
 const phi::DenseTensor& Checked(const paddle::Tensor& tensor) {
-  Require(tensor.is_dense_tensor() && tensor.impl()->has_allocation(),
+  Require(tensor.is_dense_tensor() && (tensor.impl()->has_allocation() || IsEmptyBatch(tensor)),
           "an input has no data. Fill every input of the predictor before each run");
   const auto& dense = static_cast<const phi::DenseTensor&>(*tensor.impl());
   if (dense.dtype() != phi::DataType::FLOAT32) {
     Fail("the model expects float32, but got ", phi::DataTypeToString(dense.dtype()));
   }
-  Require(dense.numel() == 0 || dense.meta().is_contiguous(), "an input is not contiguous");
+  if (dense.numel() == 0) return dense;
+  Require(dense.meta().is_contiguous(), "an input is not contiguous");
   // A handle can be given a larger shape without being filled again.
   Require(dense.numel() * sizeof(float) + dense.meta().offset <= dense.capacity(),
           "an input has less data than its shape needs. Fill it again after a reshape");

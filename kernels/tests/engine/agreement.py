@@ -229,8 +229,7 @@ def verdict(seed, child, options):
     paddles = child.run(False)[0] if child.process else child.faults(model, seed, False)
     # An error that Paddle gives too is not the engine's. Wrong numbers count, whoever made them.
     is_silent = any(" differ: " in fault for fault in faults.values())
-    cannot_run = {"predictor", "plain"} & set(paddles)
-    if not is_silent and (cannot_run or set(faults) <= set(paddles)):
+    if not is_silent and ("predictor" in paddles or set(faults) <= set(paddles)):
         note(f"{seed} fails in Paddle's own predictor too: {faults}\n  {paddles}\n  {model}")
         if set(faults) == {"empty"}:
             return "agree but for an empty batch, as in Paddle's own predictor"
