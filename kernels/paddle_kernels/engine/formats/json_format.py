@@ -7,7 +7,7 @@ inputs "I" and outputs "O".
 import itertools
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import Any
 
 from .graph import Call, Operator, Variable
@@ -55,15 +55,17 @@ def plain(attribute: Json) -> Any:
     if "VD" in attribute:
         # JSON has no numbers for infinity and NaN, so they are spelled out.
         return float(attribute["VD"])
-    kind, data = attribute["#"], attribute.get("D", ())
-    if kind in ITEMS:
-        return list(map(ITEMS[kind], data))
-    return NUMBERS[kind](data) if kind in NUMBERS else attribute.get("D")
-
-
-# A tool that saves the file again may write 1 for 1.0, or the reverse. The declared type counts.
-NUMBERS = {"0.a_f32": float, "0.a_f64": float, "0.a_i32": int, "0.a_i64": int}
-ITEMS: dict[str, Callable[[Any], Any]] = {"0.a_array": plain, "1.a_intarray": int}
+    # A tool that saves it again may write 1 for 1.0, or the reverse. The declared type counts.
+    match attribute["#"]:
+        case "0.a_f32" | "0.a_f64":
+            return float(attribute["D"])
+        case "0.a_i32" | "0.a_i64":
+            return int(attribute["D"])
+        case "0.a_array":
+            return [plain(item) for item in attribute.get("D", ())]
+        case "1.a_intarray":
+            return [int(item) for item in attribute.get("D", ())]
+    return attribute.get("D")
 
 
 def with_inner(entry: Json) -> Iterator[Json]:

@@ -47,9 +47,11 @@ class Resize : public Node {
   SampleTable TableFor(int i, const Tensor& x, const Tensor& result) const {
     const int64_t in = x.shape[2 + i], out = result.shape[2 + i];
     float ratio = scales_[i] > 0 ? 1 / scales_[i] : static_cast<float>(in) / out;
-    if (align_corners_ && out > 1) ratio = static_cast<float>(in - 1) / (out - 1);
-    // For a single row or column Paddle takes the first, and not the middle.
-    if (out == 1) ratio = 0;
+    if (out == 1) {
+      ratio = 0;  // For a single row or column Paddle takes the first, and not the middle.
+    } else if (align_corners_) {
+      ratio = static_cast<float>(in - 1) / (out - 1);
+    }
     return bilinear_ ? SampleTable::Linear(in, out, ratio, half_pixel_)
                      : SampleTable::Nearest(in, out, ratio, align_corners_);
   }
