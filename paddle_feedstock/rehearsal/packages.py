@@ -28,7 +28,7 @@ CROSSENV = "crossenv==1.6.2"
 MARKER = "rehearsal-not-paddle"
 # On riscv64 these are conda-forge's x86-64 packages, without their compiled modules.
 PYTHON_PACKAGES = ("protobuf",)
-AARCH64_LIBRARIES = ("libblas3", "libblas-dev", "liblapack3", "libsleef3", "libsleef-dev")
+AARCH64_LIBRARIES = ("libblas3", "libblas-dev", "liblapack3")
 
 
 def version_in_name(library: Path) -> str:
@@ -141,12 +141,16 @@ def add_libraries(builder: Builder, usr: Path, triplet: str) -> None:
         with builder.package(f"lib{name}", "3.11.0", "0_openblas", depends=["libopenblas"]) as root:
             (root / "lib").mkdir()
             (root / "lib" / soname).symlink_to("libopenblas.so.0")
+    with builder.package(MARKER, "1"):
+        pass
+
+
+def add_sleef(builder: Builder, usr: Path) -> None:
+    lib, include = usr / "lib" / TRIPLET, usr / "include" / TRIPLET
     sleef = version_in_name(lib / "libsleef.so.3")
     with builder.package("sleef", sleef, exports={"weak": [f"sleef >={sleef}"]}) as root:
         put(root, "lib/libsleef.so.3", lib / "libsleef.so.3", "libsleef.so")
         put(root, "include/sleef.h", include / "sleef.h")
-    with builder.package(MARKER, "1"):
-        pass
 
 
 def add_riscv64(builder: Builder, toolchain: Toolchain) -> None:
@@ -155,6 +159,7 @@ def add_riscv64(builder: Builder, toolchain: Toolchain) -> None:
     add_python(builder, toolchain)
     add_python_packages(builder)
     add_libraries(builder, toolchain.sysroot / "usr", TRIPLET)
+    add_sleef(builder, toolchain.sysroot / "usr")
     openblas = "openblas-pthread/libopenblas.so.0"
     for name, version, *libraries in (
         ("libopenblas", version_in_name(toolchain.libraries / openblas), openblas),
