@@ -1,8 +1,9 @@
-// Two changes to libpaddle that Python cannot make. The wheel has no headers for these functions,
+// Changes to libpaddle that Python cannot make. The wheel has no headers for these functions,
 // so they are found by name. A Paddle that lacks one keeps its own behaviour there.
 
 #include <memory>
 
+#include "mkl_buffers.h"
 #include "paddle/phi/common/place.h"
 #include "redirect.h"
 
@@ -61,6 +62,7 @@ extern "C" [[gnu::visibility("default")]] void paddle_threads_install(  //
   holds_gil = holds;
   release_gil = release;
   acquire_gil = acquire;
+  MklBuffers::FreeLessOften(library);
   const Redirector libpaddle(library);
   Replace<RunWithoutGil<bool>>(libpaddle, "_ZN6paddle17AnalysisPredictor11ZeroCopyRunEb");
   Replace<RunWithoutGil<const void*, void*>>(
