@@ -17,6 +17,7 @@ from .formats import read_program
 from .formats.graph import Operator, Program, Variable
 from .formats.parameters import Parameter, read_parameters
 from .lowering import FOLDS, Operands, Scope, Unsupported
+from .lowering.rearranging import may_keep_an_axis
 from .lowering.scope import require
 from .nodes import Weighted
 from .stretch import MOST_OUTPUTS, Stretch
@@ -71,10 +72,17 @@ class Divider:
         self.read = {variable for op in program.operators for variable in op.reads}
         self.folded: set[Operator] = set()
         self.reasons: dict[Operator, str] = {}
+        # Those that may have more axes at run time than the model declares.
+        self.unsure_of_rank: set[Variable] = set()
         # What the steps that are settled so far read. They are settled from the last to the first.
         self.wanted: set[Variable] = set()
 
     def sort(self, op: Operator, scope: Scope) -> None:
+        if self.unsure_of_rank.intersection(op.reads) or (
+            op.kind == "squeeze" and may_keep_an_axis(Operands(op, scope))
+        ):
+            self.unsure_of_rank.update(op.results)
+            raise Unsupported("its number of axes is open, after a squeeze of a dynamic axis")
         require(not op.obstacle, op.obstacle)
         changing = any(variable.mutable for variable in op.reads + op.results)
         require(not changing, "its tensors are changed in place or in a loop")

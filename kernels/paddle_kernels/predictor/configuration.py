@@ -77,7 +77,7 @@ def make_runnable(config: Any, core: ModuleType, with_engine: bool = True) -> li
 
     may_rewrite = with_engine and is_on_cpu and allows_engine(config, core)
     if may_rewrite and (rewritten := engine.rewrite(program, parameters_of(config), threads)):
-        # The engine chooses its own layouts, and this pass can stop at the list of our operator's inputs.
+        # The engine chooses its own layouts, and this pass can fail on our operator's input list.
         config.delete_pass("transfer_layout_pass")
         return [rewritten, *replace_model(config, rewritten.program, rewritten.take_parameters())]
     # Paddle takes any buffer for protobuf, and crashes if it is JSON.

@@ -49,8 +49,8 @@ def draw_model(seed):
     if not lines:
         add(draw.activation)
     model = Model(draw.shapes[0], lines, draw.dynamic_axes())
-    # A saved program assumes that squeeze removes a dynamic axis.
-    if any(".squeeze(" in line for line in lines):
+    # A saved program assumes that squeeze removes a dynamic axis, and builds later lines on that.
+    if any(".squeeze(" in line for line in lines[:-1]):
         model.dynamic_axes = []
     # A value that is also an output must survive the fusion of the operators around it.
     if len(lines) > 1 and draw.random() < 0.25:

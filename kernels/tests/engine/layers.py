@@ -85,7 +85,9 @@ class Layers(random.Random):
         return self.one(0, 0, 1, 1, self.each(axes, 0, 1, 2), uneven, "SAME", "VALID")
 
     def activation(self):
-        return self.choice(ACTIVATIONS)
+        line = self.choice(ACTIVATIONS)
+        # A fractional bound makes floats of integers, except in the old format.
+        return "x.clip(-1, 2)" if self.other_type == "int64" and "x.clip" in line else line
 
     def convolution(self):
         layout, channels, axes = self.layout()

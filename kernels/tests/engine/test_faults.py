@@ -110,3 +110,12 @@ def test_a_stretch_can_follow_a_pool_that_paddle_keeps(tmp_path):
     program, parameters = network.files
     assert [one.kind for one in engine.divide(program.read_bytes(), parameters).left] == ["pool2d"]
     network.check(network.predictor(), network.example())
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_a_squeeze_of_a_dynamic_axis_keeps_it_unless_its_size_is_1(suffix, tmp_path):
+    lines = ["F.conv2d(x, w(4, 3, 1, 1))", "x.squeeze(0)", "paddle.matmul(x, x, False, True)"]
+    network = Network(Model([1, 3, 6, 5], lines, [0], format=suffix), tmp_path)
+    predictor = network.predictor()
+    for batch in (1, 3):
+        network.check(predictor, network.example([batch, 3, 6, 5]))

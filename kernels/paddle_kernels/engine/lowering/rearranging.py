@@ -25,10 +25,20 @@ def flatten(op: Operands) -> Node:
     return reshape(x, [*sizes_of(x, 0, first), joined(sizes_of(x, first, end)), *sizes_of(x, end)])
 
 
+def squeezed_axes(op: Operands, rank: int) -> list[int]:
+    return op.axes("axes" if op.has("axes") else "axis", rank)
+
+
+def may_keep_an_axis(op: Operands) -> bool:
+    """A model declares that squeeze removes a dynamic axis. A run keeps it unless its size is 1."""
+    shape = op.op.arguments["x"].shape or ()
+    return any(shape[axis] < 0 for axis in squeezed_axes(op, len(shape)) or range(len(shape)))
+
+
 @lowers("squeeze")
 def squeeze(op: Operands) -> Node:
     x = op.tensor()
-    axes = op.axes("axes" if op.has("axes") else "axis", x.rank)
+    axes = squeezed_axes(op, x.rank)
     require(axes, "it names no axes")
     return without_axes(x, axes)
 
