@@ -104,8 +104,10 @@ bool RunBinary(const CPUContext& context, const DenseTensor& x, const DenseTenso
   if (!walk) return false;
   int64_t count = 1;
   for (int axis = 0; axis < walk->rank; ++axis) count *= walk->size[axis];
-  // On many short rows, Paddle's scalar loop is as fast. On a few, its setup would cost more.
-  if (count > 64 && walk->size[walk->rank - 1] < 8) return false;
+  // On many short rows that end in a partial vector, Paddle's scalar loop is as fast. On a few, its
+  // setup would cost more.
+  const int64_t columns = walk->size[walk->rank - 1];
+  if (count > 64 && columns < 16 && columns != 8) return false;
   T* result = Output<T>(context, out, count);
   if (!result || !SameOrApart(a, x.numel(), result, count) ||
       !SameOrApart(b, y.numel(), result, count)) {

@@ -16,7 +16,10 @@ inline bool Transpose(const CPUContext& context, const DenseTensor& x,
   if (!walk) return false;
   // Paddle's own loop is faster on a stack of tiny matrices, and on a few long rows to gather.
   const int last = walk->rank - 1;
-  if (last > 1 && walk->size[last - 1] * walk->size[last] < 32) return false;
+  for (int axis = 0; last > 1 && axis < last; ++axis) {
+    const bool holds_rows = axis == last - 1 || walk->x_step[axis] == 1;
+    if (holds_rows && walk->size[axis] * walk->size[last] < 32) return false;
+  }
   if (last > 0 && walk->size[last - 1] < 8 && walk->x_step[last] > 2) return false;
   loops->gather(data.in, data.out, *walk);
   return true;
@@ -65,8 +68,8 @@ bool Resize(const CPUContext& context, const DenseTensor& x, const OptionalTenso
   }
   // Paddle copies an image that keeps its size, whatever the scales.
   if (to == from || 1.0 * to[0] * to[1] * to[2] * to[3] >= kCountLimit || out == &x) return false;
-  // Each row would fill a part of one vector.
-  if (to[3] < 8 && to[2] > 16) return false;
+  // Each row would be mostly its last, partial vector. Paddle's nearest loop is the harder to beat.
+  if (to[3] < (bilinear ? 8 : 16) && to[2] > 16) return false;
   out->Resize(to);
   float* result = Output(context, out, out->numel());
   if (!result || Overlap<float>(in, x.numel(), result, out->numel())) return false;

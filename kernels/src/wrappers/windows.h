@@ -68,7 +68,8 @@ inline void LengthenRows(Convolution& convolution) {
 inline bool IsTooNarrow(const Convolution& c, bool transposed) {
   const int64_t columns = transposed ? c.width.in : c.width.out;
   const bool is_pointwise = c.width.kernel == 1 && c.height.in == 1;
-  const bool is_depthwise = c.groups == c.in_channels && c.width.kernel <= 32;
+  const bool is_depthwise = c.groups == c.in_channels;
+  if (!transposed && c.width.kernel > 32) return columns < 8;
   return columns < 4 && (transposed || !(is_pointwise || is_depthwise));
 }
 
