@@ -19,6 +19,8 @@ from .saved_model import SavedModel
 Work = Callable[[], object]
 SIZE = 1024
 SECONDS_PER_TURN = 0.25
+# In a virtual machine, the CPU clock now and then stands still for the whole of a short run.
+SHORTEST_SAMPLE_SECONDS = 0.005
 TINY_CALLS = 100
 # One thread's CPU time leaves out the moments when other jobs had the core.
 clock = time.process_time if os.environ.get("OMP_NUM_THREADS") == "1" else time.perf_counter
@@ -175,10 +177,13 @@ def prepare(name: str, model: str | None) -> Work:
 def best_time(name: str, model: str | None = None) -> float:
     work = prepare(name, model)
     times: list[float] = []
-    while sum(times) < SECONDS_PER_TURN:
-        start = clock()
-        work()
-        times.append(clock() - start)
+    end = clock() + SECONDS_PER_TURN
+    while not times or clock() < end:
+        start, elapsed, runs = clock(), 0.0, 0
+        while elapsed < SHORTEST_SAMPLE_SECONDS:
+            work()
+            elapsed, runs = clock() - start, runs + 1
+        times.append(elapsed / runs)
     return min(times)
 
 
