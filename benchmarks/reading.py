@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from paddle_feedstock.commands.measurement import Result
 from paddle_feedstock.toolbox.messages import Failure, say
@@ -28,24 +28,37 @@ class Reading(NamedTuple):
     peak: float
 
 
+def likeness(page: Reading) -> float:
+    return SequenceMatcher(None, page.text, page.drawn, autojunk=False).ratio()
+
+
 @cache
 def read(repack: Path, clients: tuple[str, ...], pages: int, area: int = 1) -> list[list[Reading]]:
     """Each client's readings. They take turns, page by page, and must read the same text."""
     say(f"Reading {pages} pages with {' and '.join(clients)}")
     with ExitStack() as stack:
-        workers = []
-        for client in clients:
+
+        @cache
+        def worker(client: str) -> Callable[..., Any]:
             python = repack if client == PADDLE else environments.rivals()
             settings = {"RAPIDOCR": client, "PYTHONPATH": ocr.module_path(python)}
             settings["OPENCV_FOR_THREADS_NUM"] = "1"
-            workers.append(
-                stack.enter_context(timing.worker(python, "reading_worker", 1, settings))
-            )
-        rounds = [[Reading(**ask(seed, area**0.5)) for ask in workers] for seed in range(pages)]
-    for seed, (first, *others) in enumerate(rounds):
-        likeness = SequenceMatcher(None, first.text, first.drawn, autojunk=False).ratio()
-        if likeness < LEAST_LIKENESS or any(other.text != first.text for other in others):
-            raise Failure(f"page {seed} was misread: {rounds[seed]}")
+            return stack.enter_context(timing.worker(python, "reading_worker", 1, settings))
+
+        def reading(client: str, seed: int) -> Reading:
+            return Reading(**worker(client)(seed, area**0.5))
+
+        rounds = []
+        for seed in range(pages):
+            rounds.append([reading(client, seed) for client in clients])
+            texts = {page.text for page in rounds[-1]}
+            # The models themselves lose a line now and then. The rival must then lose it too.
+            if ONNX_RUNTIME not in clients and likeness(rounds[-1][0]) < LEAST_LIKENESS:
+                texts.add(reading(ONNX_RUNTIME, seed).text)
+            if len(texts) > 1:
+                raise Failure(f"the back ends read page {seed} differently: {texts}")
+    if (average := mean(likeness(first) for first, *_ in rounds)) < LEAST_LIKENESS:
+        raise Failure(f"the text that was read is only {average:.0%} like the drawn text.")
     return [list(readings) for readings in zip(*rounds, strict=True)]
 
 
