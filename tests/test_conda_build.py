@@ -2,6 +2,7 @@
 
 import json
 import re
+from fnmatch import fnmatch
 
 import pytest
 from elftools.elf.elffile import ELFFile
@@ -12,9 +13,9 @@ from paddle_feedstock.fetching import official_wheel, tools
 from paddle_feedstock.planning import configs
 from paddle_feedstock.planning.plan import Plan
 from paddle_feedstock.toolbox.messages import Failure
-from paddle_recipe import kernels
 from support import assert_fails, assert_succeeds, build_locally, isolated, output_of
 
+OUR_LIBRARIES = "paddle_kernels/*.so"
 RENDER = """
 import json, sys
 from conda_build import api
@@ -80,12 +81,13 @@ def contents(file, sha256):
     # Each tool writes these two in its own way.
     if file.match("bin/fleetrun") or file.name == "INSTALLER":
         return None
-    # patchelf leaves a filler as long as the build folder's path, so this file's hash varies.
-    if file.name == kernels.LIBRARY:
+    # patchelf leaves a filler as long as the build folder's path, so these files' hashes vary.
+    if file.match(OUR_LIBRARIES):
         with file.open("rb") as stream:
             return [ELFFile(stream).get_section_by_name(n).data() for n in (".text", ".rodata")]
     if file.name == "RECORD":
-        return [line for line in file.read_text().splitlines() if kernels.LIBRARY not in line]
+        lines = file.read_text().splitlines()
+        return [line for line in lines if not fnmatch(line, f"{OUR_LIBRARIES},*")]
     return sha256
 
 
