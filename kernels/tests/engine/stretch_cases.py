@@ -24,7 +24,9 @@ def write_cases(seed, files, runs):
     if len(division.stretches) != 1:
         return
     (stretch,), operators = division.stretches, division.program.operators
-    fed = [op.results[0] for op in operators if op.kind in ("data", "feed")]
+    fed = [op.results[0] for op in operators if op.kind == "data"]
+    # A .pdmodel lists its last input first.
+    fed += [op.results[0] for op in reversed(operators) if op.kind == "feed"]
     fetched = [op.reads[0] for op in operators if op.kind == "fetch"]
     if not (set(stretch.inputs) <= set(fed) and set(stretch.outputs) <= set(fetched)):
         return
