@@ -39,6 +39,7 @@ if(PADDLE_KERNELS_WITH_PADDLE)
   # Paddle's libraries are loaded already, so no path to them is recorded.
   set_target_properties(paddle_kernels PROPERTIES SKIP_BUILD_RPATH ON)
 
+  include(src/fixes/fixes.cmake)
   include(src/predictor/predictor.cmake)
 
   install(TARGETS paddle_kernels LIBRARY DESTINATION paddle_kernels)
@@ -46,10 +47,7 @@ if(PADDLE_KERNELS_WITH_PADDLE)
   if(HIGHWAY_LICENSE)
     install(FILES "${HIGHWAY_LICENSE}" DESTINATION paddle_kernels RENAME LICENSE.Highway)
   endif()
-  # A conda package patches Paddle to start the library, and so needs no hook.
-  if(SKBUILD)
-    install(FILES paddle_kernels.pth DESTINATION .)
-  endif()
+  install(FILES paddle_kernels.pth DESTINATION .)
 endif()
 
 include(src/engine/engine.cmake)

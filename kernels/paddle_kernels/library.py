@@ -61,7 +61,6 @@ def load() -> None:
         return stand_aside("PADDLE_KERNELS=0")
     if not FILE.exists():
         return stand_aside("this package was built without the library")
-    require_same_paddle(importlib.import_module("paddle.version"))
     library = ctypes.CDLL(str(FILE))
     library.paddle_kernels_enable.restype = ctypes.c_bool
     for name in ("install", "tally", "target"):

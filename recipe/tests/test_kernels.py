@@ -10,7 +10,7 @@ import numpy as np
 import paddle
 import pytest
 from kernel_cases import CASES
-from paddle._conda import kernels
+from paddle_kernels import library as kernels
 
 AT_HWCAP = 16
 ROUNDS = int(os.environ.get("KERNEL_TEST_ROUNDS", "12"))
@@ -99,7 +99,7 @@ def has_vectors():
 def test_every_kernel_is_wrapped_where_the_library_can_run():
     is_riscv = platform.machine() == "riscv64"
     switches = ["PADDLE_KERNELS", *["PADDLE_RVV"] * is_riscv]
-    is_on = kernels.LIBRARY.exists() and "0" not in map(os.environ.get, switches)
+    is_on = kernels.FILE.exists() and "0" not in map(os.environ.get, switches)
     has_products = (os.environ.get("PADDLE_GEMM") or str(int(is_riscv))) != "0"
     expected = sorted(case for case in CASES if has_products or case[0] != "matmul")
     assert (expected if is_on and has_vectors() else []) == WRAPPED

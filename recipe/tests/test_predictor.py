@@ -134,7 +134,7 @@ def test_children_neither_remove_nor_inherit_a_model_in_buffers(detector):
     predictor = inference.create_predictor(from_buffers(files))
     if not (child := os.fork()):
         # This is what a normal exit would clean up.
-        import_module("paddle._conda.predictor").files_in_use.clear()
+        import_module("paddle_kernels.predictor.making").origin_of.clear()
         os._exit(0)
     assert os.waitpid(child, 0)[1] == 0
     check(predictor.clone(), expected)

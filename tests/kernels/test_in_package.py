@@ -10,7 +10,7 @@ PYTEST = ("-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "-c", "/dev/null
 COMPARISON = RECIPE / "tests/test_kernels.py"
 REPORT = """
 import paddle
-from paddle._conda import kernels
+from paddle_kernels import library as kernels
 with kernels.turned_off():
     paddle.ones([9]).exp()
 is_loaded = "libpaddle_kernels" in open("/proc/self/maps").read()

@@ -1,0 +1,1 @@
+// The functions that paddle_kernels/fixes/table.py calls.
