@@ -13,6 +13,7 @@ PACKAGE = Path(__file__).resolve().parent
 IS_CHECKOUT = not (PACKAGE / "_feedstock").is_dir()
 FEEDSTOCK = PACKAGE.parent if IS_CHECKOUT else PACKAGE / "_feedstock"
 RECIPE = FEEDSTOCK / "recipe"
+KERNELS = FEEDSTOCK / "kernels"
 # How the user starts the driver, for the commands that it suggests.
 COMMAND = "python -m paddle_feedstock" if IS_CHECKOUT else "paddle-feedstock"
 

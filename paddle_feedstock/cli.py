@@ -107,7 +107,7 @@ def make_parser() -> Parser:
     option("--wheel", type=file_or_web_address, metavar="FILE|URL", help="package this wheel")
     option("--sha256", type=checksum, metavar="HASH", help="the wheel's hash, which a URL needs")
     option("--python", type=python_version, metavar="3.N|all", help="not the config's Python")
-    option("--scalar", action="store_true", help="build without SLEEF and the kernel library")
+    option("--scalar", action="store_true", help="build without SLEEF and our vector code")
     option("--sleef", action="store_true", help="add SLEEF on riscv64; the others have it")
     option("--sources", type=folder_or_web_address, metavar="DIR|URL", help="a folder from `fetch`")
     option("--no-ccache", action="store_true", help="compile everything anew")

@@ -1,5 +1,5 @@
-# `vector` has the kernel library, and SLEEF except on riscv64, where `vector_sleef` adds it.
-# `scalar` has neither.
+# `vector` has the kernel library's vector code, and SLEEF except on riscv64, where `vector_sleef`
+# adds it. `scalar` has neither. All three have the library's fixes.
 paddle_math:
   - vector
 
@@ -11,7 +11,8 @@ c_stdlib_version:
 python:
   - 3.12.* *_cpython  # [not riscv64]
   - 3.13.* *_cp313    # [not riscv64]
-  # On x86-64 this is a cheap trial of all that riscv64's only Python needs.
+  # conda-forge's riscv64 packages start at 3.14, and recipe.yaml says why it skips 3.15.
+  # The x86-64 build is a cheap trial of what riscv64 needs of that Python.
   - 3.14.* *_cp314    # [not aarch64]
 is_python_min:
   - false  # [not riscv64]

@@ -5,7 +5,7 @@
 schema_version: 1
 
 context:
-  build_number: 2
+  build_number: 3
   # The build string says where the binaries came from, and the solver prefers the higher number.
   # A wheel that the source route kept ranks as that route's own package would.
   origin: ${{ paddle_math ~ "_kept" if wheel_origin == "kept" else "wheel_" ~ wheel_sha256[:8] if wheel_origin == "wheel" else "repack" }}
@@ -19,6 +19,9 @@ package:
 source:
   - path: ${{ env.get("PADDLE_WHEELS", default="wheels") }}/${{ wheel_file }}
     sha256: ${{ wheel_sha256 }}
+  - path: ../kernels
+    target_directory: paddle-kernels
+    use_gitignore: false
 
 build:
   number: ${{ build }}
@@ -31,7 +34,6 @@ build:
       c_stdlib_version: ${{ c_stdlib_version }}
     secrets:
       - PADDLE_HIGHWAY
-      - PADDLE_KERNELS_PROJECT
   python:
     entry_points:
       - fleetrun = paddle.distributed.launch.main:launch
@@ -47,12 +49,10 @@ requirements:
     # For the kernel library, which is the only thing that this recipe compiles.
     - ${{ compiler("cxx") }}
     - ${{ stdlib("c") }}
-    - if: not ("scalar" in paddle_math)
-      then:
-        - cmake >=3.25
-        - make
+    - cmake >=3.25
+    - make
     # Only Highway's headers are used. On a riscv64 machine PADDLE_HIGHWAY names a copy.
-    - if: not ("scalar" in paddle_math) and build_platform != "linux-riscv64"
+    - if: build_platform != "linux-riscv64"
       then: libhwy >=1.4
     - patch
     # 0.18 writes misaligned libraries: https://github.com/NixOS/patchelf/issues/492

@@ -2,7 +2,7 @@ schema_version: 1
 
 context:
   version: "3.3.1"
-  build_number: 2
+  build_number: 3
   # The solver prefers the higher number, and so `vector` to `scalar`.
   build: ${{ build_number if "scalar" in paddle_math else build_number + 100 }}
   # conda-forge may have no SLEEF for riscv64, and the one build known to work there uses none.
@@ -15,8 +15,8 @@ package:
 source:
   - url: https://github.com/PaddlePaddle/Paddle/archive/refs/tags/v${{ version }}.tar.gz
     sha256: c3ffd836335fc4f95ffd990b1556cef5d1c39fcfd0bdca46f02e799a3ec870aa
-    # The patches numbered from 0101 are applied to the finished wheel, by paddle_recipe/install.py.
     patches:
+      # These let Paddle build, on riscv64 and in a conda environment.
       - patches/0001-add-with-riscv.patch
       - patches/0002-guard-x86-intrinsics.patch
       - patches/0003-use-environment-lapack.patch
@@ -30,6 +30,32 @@ source:
       - patches/0011-use-environment-sleef.patch
       - patches/0012-declare-sleef-on-riscv64.patch
       - patches/0013-keep-libphi-dependencies.patch
+      # These change the installed files. Some call runtime/, which becomes paddle/_conda/.
+      - patches/0101-import-safetensors-lazily.patch
+      - patches/0102-convert-one-element-tensors.patch
+      - patches/0103-reject-non-finite-matrices.patch
+      - patches/0104-leave-thread-counts-alone.patch
+      - patches/0105-leave-root-logger-alone.patch
+      - patches/0106-import-silently.patch
+      - patches/0107-survive-read-only-home.patch
+      - patches/0108-quote-paths-for-the-shell.patch
+      - patches/0109-compile-in-a-prefix-with-spaces.patch
+      - patches/0111-restore-sse2-macro.patch
+      - patches/0112-fork-helpers-on-python-314.patch
+      - patches/0114-keep-precision-in-complex.patch
+      - patches/0115-spare-views-when-the-type-changes.patch
+      - patches/0116-accept-arrays-as-scalars.patch
+      - patches/0117-leave-sigterm-alone.patch
+      - patches/0118-run-graphs-after-fork.patch
+      - patches/0119-load-data-with-little-shared-memory.patch
+      - patches/0120-translate-from-any-path.patch
+      - patches/0140-export-an-added-constant.patch
+
+  # The fixes for wrong results, the vector kernels and the inference engine.
+  - path: ../kernels
+    target_directory: paddle-kernels
+    # Many users tell git to ignore *.pth, which would drop the file that starts the fixes.
+    use_gitignore: false
 
   # These are the submodules that a CPU build reads, at the commits of the release.
   # Paddle's CMake builds each one itself. conda-forge's copies of those marked "replaceable"
@@ -104,7 +130,11 @@ source:
 build:
   number: ${{ build }}
   string: ${{ paddle_math }}_py${{ python | version_to_buildstring }}h${{ hash }}_${{ build }}
-  skip: not linux
+  skip:
+    - not linux
+    # Paddle reads CPython's bytecode and frames, and 3.3.1 knows them up to 3.14. On 3.15,
+    # jit/sot/opcode_translator/instruction_utils/opcode_info.py raises NotImplementedError.
+    - match(python, ">=3.15")
   script:
     file: build.sh
     env:
@@ -122,7 +152,6 @@ build:
       - PADDLE_CCACHE
       - PADDLE_HIGHWAY
       - PADDLE_KEEP_WHEEL
-      - PADDLE_KERNELS_PROJECT
   python:
     entry_points:
       - fleetrun = paddle.distributed.launch.main:launch
@@ -150,7 +179,7 @@ requirements:
         - make
         - sed
     # The kernel library uses only its headers. On a board, PADDLE_HIGHWAY names a copy.
-    - if: build_platform != "linux-riscv64" and not ("scalar" in paddle_math)
+    - if: build_platform != "linux-riscv64"
       then: libhwy >=1.4
     - if: build_platform != target_platform
       then:

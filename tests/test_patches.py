@@ -6,7 +6,7 @@ from paddle_feedstock import RECIPE
 from paddle_feedstock.fetching import official_wheel, tools
 from paddle_feedstock.planning import wheels
 from paddle_feedstock.toolbox.messages import Failure
-from paddle_recipe import fixes, patching
+from paddle_recipe import patching
 from support import assert_succeeds
 
 PATCHES = sorted(
@@ -30,7 +30,7 @@ def test_the_fixes_apply_to_the_aarch64_release():
         TABLE.patches(wheel), official_wheel.wheel(wheel), offsets=True
     )
     assert set(errors.values()) == {None}
-    assert {*errors, *TABLE.omitted(wheel.release)} == {patch.name for patch in fixes.common()}
+    assert {*errors, *TABLE.omitted(wheel.release)} == {p.name for p in patching.for_any_wheel()}
 
 
 def test_the_table_cannot_name_a_patch_that_does_not_exist():
@@ -85,14 +85,18 @@ def test_in_another_release_fuzz_is_still_rejected(apply):
         apply(EDIT.replace(" two", " 2"), True)
 
 
-def test_only_a_port_patch_may_be_in_the_wheel_already(apply, tmp_path):
-    apply(EDIT)
-    program, patch = tools.program("build", "patch"), tmp_path / "0001-trial.patch"
-    assert list(fixes.apply([patch], tmp_path, program)) == [
-        f"{patch.name} is in the wheel already"
+@pytest.mark.parametrize("compiled_with", ["00*.patch", "*.patch"], ids=["the port's", "all"])
+def test_a_kept_wheel_gets_just_the_patches_that_it_lacks(compiled_with, tmp_path):
+    """Kept wheels of build numbers up to 2 were compiled with only the port's patches."""
+    program, held = tools.program("build", "patch"), sorted(RECIPE.glob(f"patches/{compiled_with}"))
+    official_wheel.extract_text(official_wheel.wheel(), tmp_path)
+    for patch in held:
+        patching.apply_to_wheel(patch, tmp_path, program)
+    wanted = patching.for_any_wheel()
+    assert list(patching.apply_missing(wanted, tmp_path, program, offsets=True)) == [
+        f"{patch.name} {'is in the wheel already' if patch in held else 'applied'}"
+        for patch in wanted
     ]
-    with pytest.raises(patching.PatchError, match="does not apply"):
-        list(fixes.apply([patch.rename(tmp_path / "0101-trial.patch")], tmp_path, program))
 
 
 def test_a_patch_can_add_a_file(apply, tmp_path):

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -155,3 +156,9 @@ def test_the_launcher_runs_riscv64_programs():
     assert emulation.can_run("riscv64", launcher)
     assert not emulation.can_run("riscv64", mounted(NO_BINFMT))
     assert emulation.launcher(tools.NATIVE) == []
+
+
+def test_a_checkout_without_the_kernels_builds_nothing(toy):
+    shutil.rmtree(toy.root / "kernels")
+    assert_fails(toy.build(), "kernels is missing, and every package needs its fixes")
+    assert toy.published() == {}

@@ -13,7 +13,7 @@ from paddle_feedstock.commands import smithy
 from paddle_feedstock.fetching import official_wheel, tools
 from paddle_feedstock.planning import configs, preflight, solving
 from paddle_feedstock.planning.plan import Plan
-from support import contents
+from support import assert_fails, build_locally, contents
 
 CONFIGS = [config.name for config in configs.available()]
 
@@ -44,7 +44,7 @@ def test_a_config_renders_with_its_toolchain_patches_and_tests(name):
     assert f"sysroot_{platform} {glibc}.*" in build
     assert (f"cross-python_{platform}" in build) == (platform != tools.NATIVE)
 
-    on_disk = sorted(f"patches/{patch.name}" for patch in RECIPE.glob("patches/00*.patch"))
+    on_disk = sorted(f"patches/{patch.name}" for patch in RECIPE.glob("patches/*.patch"))
     assert recipe["source"][0]["patches"] == on_disk
     imports, script = recipe["tests"]
     assert "paddle" in imports["python"]["imports"]
@@ -65,23 +65,25 @@ def test_a_platform_alone_means_the_newest_python_that_upstream_has_a_wheel_for(
 
 
 @pytest.mark.parametrize(
-    ("name", "choices", "start", "has_sleef", "has_library"),
+    ("name", "choices", "math", "has_sleef"),
     [
-        ("linux_riscv64", {}, "vector_py", False, True),
-        ("linux_riscv64", {"sleef": True}, "vector_sleef_py", True, True),
-        ("linux_riscv64", {"scalar": True}, "scalar_py", False, False),
-        ("linux_64", {}, "vector_py", True, True),
-        ("linux_64", {"sleef": True}, "vector_py", True, True),
-        ("linux_64", {"scalar": True}, "scalar_py", False, False),
+        ("linux_riscv64", {}, "vector", False),
+        ("linux_riscv64", {"sleef": True}, "vector_sleef", True),
+        ("linux_riscv64", {"scalar": True}, "scalar", False),
+        ("linux_64", {}, "vector", True),
+        ("linux_64", {"sleef": True}, "vector", True),
+        ("linux_64", {"scalar": True}, "scalar", False),
     ],
 )
-def test_sleef_is_separate_from_the_kernel_library(name, choices, start, has_sleef, has_library):
+def test_every_variant_builds_the_kernel_library_and_some_add_sleef(name, choices, math, has_sleef):
     chosen = plan(name, **choices)
     build = chosen.rendered["build"]
-    assert build["string"].startswith(start)
+    assert build["string"].startswith(f"{math}_py")
+    assert build["script"]["env"]["PADDLE_MATH"] == math
     assert build["script"]["env"]["PADDLE_SLEEF"] == ("ON" if has_sleef else "OFF")
     assert ("sleef" in names(chosen.requirements("host"))) == has_sleef
-    assert ("libhwy" in names(chosen.requirements("build"))) == has_library
+    assert "libhwy" in names(chosen.requirements("build"))
+    assert "../kernels" in [source.get("path") for source in chosen.rendered["source"]]
 
 
 def test_riscv64_needs_only_packages_that_are_known_there_or_pure_python():
@@ -132,10 +134,15 @@ def test_the_early_test_imports_every_requirement_of_the_tests():
 
 
 def test_python_and_scalar_override_a_config():
-    chosen = plan("linux_riscv64", python="3.15", scalar=True)
-    assert "python 3.15.* *_cp315" in chosen.requirements("host")
-    assert chosen.rendered["build"]["string"].startswith("scalar_py315")
+    chosen = plan("linux_riscv64", python="3.13", scalar=True)
+    assert "python 3.13.* *_cp313" in chosen.requirements("host")
+    assert chosen.rendered["build"]["string"].startswith("scalar_py313")
     assert not [spec for spec in chosen.requirements("host") if "sleef" in spec]
+
+
+def test_a_python_that_paddle_does_not_know_is_refused(tmp_path):
+    result = build_locally("linux_riscv64", "--python", "3.15", "--output-dir", tmp_path)
+    assert_fails(result, "skips Python 3.15 on linux-riscv64", status=2)
 
 
 def test_both_recipes_make_the_same_package():
@@ -143,6 +150,7 @@ def test_both_recipes_make_the_same_package():
     assert repack["build"]["string"].startswith("repack_")
     assert source["package"] == repack["package"]
     assert source["tests"] == repack["tests"]
+    assert source["source"][1] == repack["source"][1]
     for key in ("python", "dynamic_linking"):
         assert source["build"][key] == repack["build"][key]
     source_run, repack_run = (
@@ -181,9 +189,9 @@ def test_riscv64_takes_the_versions_that_it_has_and_not_the_harmful_ones(name, v
 
 
 def test_every_submodule_has_its_licence_packaged():
-    recipe = plan("linux_riscv64").rendered
-    licensed = {name.rpartition("/")[0] for name in recipe["about"]["license_file"]}
-    assert {source.get("target_directory", "") for source in recipe["source"]} <= licensed
+    chosen = plan("linux_riscv64")
+    licensed = {name.rpartition("/")[0] for name in chosen.rendered["about"]["license_file"]}
+    assert {entry.get("target_directory", "") for entry in chosen.downloaded_entries} <= licensed
 
 
 @pytest.mark.parametrize("name", [name for name in CONFIGS if name.startswith("linux_64")])

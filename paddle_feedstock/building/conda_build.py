@@ -26,16 +26,15 @@ def renamed(section: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
 
 
 def source_section(plan: Plan) -> list[dict[str, Any]]:
-    """Every source comes from the copy that preflight has checked."""
+    """Every download comes from the copy that preflight has checked."""
     section = []
-    for entry, source in zip(plan.rendered["source"], sources.listed(plan), strict=True):
-        file = plan.source_folder / source.name
-        # Given as a URL, a wheel would be unpacked as well.
-        origin = (
-            {"url": f"file://{file}", "sha256": source.sha256}
-            if source.url
-            else {"path": str(file)}
-        )
+    for entry in plan.rendered["source"]:
+        if "url" in entry:
+            file = plan.source_folder / sources.name_for(entry["url"])
+            origin = {"url": f"file://{file}", "sha256": entry["sha256"]}
+        else:
+            # A wheel stays a path, since conda-build would unpack it if it came from a URL.
+            origin = {"path": str((plan.recipe_folder / entry["path"]).resolve())}
         placement = {key: entry[key] for key in ("patches", "target_directory") if key in entry}
         section.append(origin | renamed(placement, {"target_directory": "folder"}))
     return section

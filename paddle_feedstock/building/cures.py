@@ -15,7 +15,7 @@ FOR_SOURCE = {
     "gate: error": "Mend what the gate names. If it is wrong, run again with PADDLE_GATE=warn.",
     "audit: error": "Mend what the audit names, in build.sh or paddle_recipe/install.py.",
     "(?i)sleef": "Leave SLEEF out: drop --sleef on riscv64, or pass --scalar elsewhere.",
-    "(?i)rvv|hwy": "Run again with --scalar, which leaves out the vector kernels.",
+    "(?i)rvv|hwy": "Run again with --scalar, which leaves out the vector code.",
 }
 FOR_WHEEL = {
     NO_MEMORY: "Memory ran out. Close other programs and run again.",

@@ -5,8 +5,10 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from .. import KERNELS
 from ..fetching import commits
 from ..planning.plan import Plan
 from ..toolbox.messages import Failure, UsageError
@@ -50,13 +52,11 @@ def copy_as_unix_text(source: str, target: str) -> None:
 
 def stage(plan: Plan) -> Plan:
     """Copy the build's inputs into the work folder, and return the plan that uses the copies."""
-    recipe = shutil.copytree(
-        plan.recipe_folder,
-        plan.work / "recipe-copy",
-        # The package carries its recipe, and bytecode would hold the checkout's path.
-        ignore=shutil.ignore_patterns("__pycache__"),
-        copy_function=copy_as_unix_text,
-    )
+    # The package carries its recipe, and bytecode would hold the checkout's path.
+    ignore = shutil.ignore_patterns("__pycache__", ".*", "build")
+    copy = partial(shutil.copytree, ignore=ignore, copy_function=copy_as_unix_text)
+    recipe = copy(plan.recipe_folder, plan.work / "recipe-copy")
+    copy(KERNELS, plan.work / KERNELS.name)
     if plan.own_wheel and plan.own_wheel.path:
         folder = emptied(plan.source_folder / "wheels")
         shutil.copyfile(plan.own_wheel.path, folder / plan.own_wheel.file_name)

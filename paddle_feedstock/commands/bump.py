@@ -38,7 +38,7 @@ def submodule_commits(archive_url: str, mirror: str | None) -> dict[str, str]:
 
 
 def moved_submodules(plan: Plan, mirror: str | None) -> dict[str, str]:
-    main, *submodules = plan.rendered["source"]
+    main, *submodules = plan.downloaded_entries
     commits = submodule_commits(main["url"], mirror)
     moves = {}
     for entry in submodules:

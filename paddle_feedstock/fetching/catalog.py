@@ -23,7 +23,7 @@ def listed(plan: Plan) -> list[Source]:
         Source(name_for(entry["url"]), entry["sha256"], entry["url"])
         if "url" in entry
         else Source(f"wheels/{Path(entry['path']).name}", entry["sha256"])
-        for entry in plan.rendered["source"]
+        for entry in plan.downloaded_entries
     ]
 
 

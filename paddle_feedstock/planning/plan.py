@@ -11,7 +11,7 @@ from typing import Any
 
 from paddle_recipe import platforms
 
-from .. import FEEDSTOCK, RECIPE
+from .. import RECIPE
 from ..fetching import mirrors, tools
 from ..toolbox.messages import Failure, UsageError
 from ..toolbox.processes import Command, run
@@ -138,14 +138,14 @@ class Plan:
     @property
     def recipe_environment(self) -> dict[str, str]:
         """What the recipes read with env.get and env.exists."""
-        env = {"PADDLE_KERNELS_PROJECT": str(FEEDSTOCK / "kernels")}
+        env = {}
         if self.from_wheel:
             env["PADDLE_WHEELS"] = str(self.source_folder / "wheels")
         elif self.ccache:
             env["CCACHE_CONFIGPATH"] = str(self.work / "ccache.conf")
         if self.needs_system_ccache:
             env["PADDLE_CCACHE"] = shutil.which("ccache") or "ccache"
-        if tools.ON_RISCV64 and not (self.scalar or self.tests_only):
+        if tools.ON_RISCV64 and not self.tests_only:
             env["PADDLE_HIGHWAY"] = str(tools.highway(self.channels))
         return env
 
@@ -167,9 +167,17 @@ class Plan:
         except Failure as error:
             raise Failure(f"{self.recipe_file} does not render. Correct it.\n{error}") from None
         if not outputs:
-            raise UsageError(f"{self.recipe_file} skips {self.platform}. Choose another config.")
+            raise UsageError(
+                f"{self.recipe_file} skips Python {self.python_version} on {self.platform}, and "
+                "says why under `skip:`. Choose another config or --python."
+            )
         recipe: dict[str, Any] = outputs[0]["recipe"]
         return recipe
+
+    @property
+    def downloaded_entries(self) -> list[dict[str, Any]]:
+        """The recipe's sources but for kernels/, which lies in the feedstock and has no hash."""
+        return [entry for entry in self.rendered["source"] if "url" in entry or "sha256" in entry]
 
     def requirements(self, section: str) -> list[str]:
         """A section's specs with the variant's pins, but without run exports.

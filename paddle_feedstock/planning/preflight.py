@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from paddle_recipe.memory import GIB, usable_memory
 
+from .. import KERNELS
 from ..fetching import credentials, sources, tools
 from ..toolbox.messages import Failure, say
 from ..toolbox.processes import in_parallel
@@ -23,6 +24,12 @@ WHEEL_NEEDS = (6, 2)
 # conda can relocate a package only into a prefix of at most 255 bytes, and the build tools make
 # their prefixes well below the work folder.
 LONGEST_WORK_PATH = 180
+
+
+def check_sources(plan: Plan) -> list[str]:
+    if not (KERNELS / "CMakeLists.txt").is_file():
+        return [f"{KERNELS} is missing, and every package needs its fixes.\nCheck it out again."]
+    return sources.collect_for(plan)
 
 
 def check_emulation(plan: Plan) -> list[str]:
@@ -122,7 +129,7 @@ def check_tokens(plan: Plan) -> list[str]:
 
 FOR_TESTS = (check_emulation, check_path, check_resources)
 FOR_COMPILES = (check_distcc, check_ccache, check_system_tools)
-FOR_BUILDS = (sources.collect_for, check_packages, check_tokens, *FOR_TESTS, *FOR_COMPILES)
+FOR_BUILDS = (check_sources, check_packages, check_tokens, *FOR_TESTS, *FOR_COMPILES)
 
 
 def require(plan: Plan, checks: Sequence[Check]) -> None:

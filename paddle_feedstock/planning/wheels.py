@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from paddle_recipe import audit, fixes
+from paddle_recipe import audit, patching
 
 from .. import RECIPE
 from ..toolbox.messages import Failure, UsageError
@@ -95,7 +95,7 @@ class Table:
     def patches(self, wheel: Wheel) -> list[Path]:
         """The patches that the wheel gets, in order."""
         for_mkl = sorted(self.recipe.glob("repack/patches/*.patch"))
-        patches = {patch.name: patch for patch in (*fixes.common(self.recipe), *for_mkl)}
+        patches = {patch.name: patch for patch in (*patching.for_any_wheel(self.recipe), *for_mkl)}
         replaced = self.releases[wheel.release].get("replaced") or []
         omitted = self.omitted(wheel.release)
         if unknown := [name for name in (*replaced, *omitted) if name not in patches]:

@@ -143,9 +143,9 @@ def check_sleef(built: StandInBuild, toolchain: Toolchain) -> str:
 
 
 def check_library(built: StandInBuild, toolchain: Toolchain) -> str:
-    """Every package has the library but a scalar one. use_package has installed it."""
-    pattern = f"installed/lib/python3.*/site-packages/{kernels.PACKAGE}/{kernels.LIBRARY}"
-    is_packaged = any(built.plan.work.glob(pattern))
-    if is_packaged == built.plan.scalar:
-        raise Failure(f"{kernels.LIBRARY} is {'not asked for' if is_packaged else 'absent'}")
-    return "packaged" if is_packaged else "left out"
+    """Every package has the library, and starts it. use_package has installed the package."""
+    site = next(built.plan.work.glob("installed/lib/python3.??/site-packages"))
+    for name in (f"{kernels.PACKAGE}/{kernels.LIBRARY}", kernels.STARTER):
+        if not (site / name).is_file():
+            raise Failure(f"{name} is absent")
+    return "packaged"

@@ -26,7 +26,7 @@ def fingerprint(folder: Path) -> list[tuple[str, str]]:
 
 
 def patched_python_files() -> list[str]:
-    """The install step patches these in the wheel, so the stand-in's wheel must hold them."""
+    """The recipe patches these, so the stand-in's sources must hold them."""
     names = {name for patch in RECIPE.glob("patches/01*") for name in patching.touched_files(patch)}
     names.add("python/paddle/__init__.py")
     return sorted(name for name in names if name.startswith("python/"))
@@ -83,7 +83,7 @@ def real_plan() -> Plan:
 def tarballs(toolchain: Toolchain) -> Path:
     """Return a folder like the one that `fetch` makes, with a tarball for each source."""
     plan = real_plan()
-    listed = list(zip(sources.listed(plan), plan.rendered["source"], strict=True))
+    listed = list(zip(sources.listed(plan), plan.downloaded_entries, strict=True))
 
     def pack(folder: Path) -> None:
         tree = assemble(folder / "tree", plan, toolchain)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from . import cmake_api, fixes, gate_code, gate_commands, gate_trials
+from . import cmake_api, gate_code, gate_commands, gate_trials
 from .gate_trials import BUILD, Unchecked
 
 Checks = dict[str, Callable[[], Iterable[str]]]
@@ -41,7 +41,6 @@ def configuration_checks(scratch: Path) -> Checks:
         "Python requirements": gate_trials.check_python_requirements,
         "packaged files": gate_trials.check_packaged_files,
         "trial wheel": lambda: gate_trials.check_trial_wheel(platform, scratch),
-        "fixes": lambda: fixes.try_on_sources(Path()),
     }
 
 

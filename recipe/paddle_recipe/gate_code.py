@@ -20,7 +20,7 @@ FRAME_SOURCES = "*/pybind/sot/*.c"
 GENERATED_LATER = ("*.pb.h", "*/pd_op.h", "*/pd_api.h", "*/api/generated/*")
 MISSING_HEADER = re.compile(r"fatal error: (\S+): No such file")
 SLEEF_CURE = "To leave SLEEF out, drop --sleef on riscv64, or pass --scalar elsewhere."
-SCALAR_CURE = "Build with --scalar (paddle_math: scalar) to leave out the kernel library."
+SCALAR_CURE = "Build with --scalar (paddle_math: scalar) to leave out its vector code."
 # With fewer rounds of random cases, the test finds that too few of them reached a loop.
 LOOP_ROUNDS = "20"
 
@@ -105,14 +105,15 @@ def check_python_internals(project: cmake_api.Project) -> Iterator[str]:
 
 def check_kernels(scratch: Path) -> Iterator[str]:
     """Build the kernel library on the source tree's headers, and test its loops."""
-    if not kernels.has_library():
-        return
     command = [*compiler("CXX"), *shlex.split(os.environ["CXXFLAGS"])]
     platform = platforms.BY_SUBDIR[os.environ["target_platform"]]
     try:
         _, loops = kernels.check(command, platform, ["-isystem", ".", "-isystem", BUILD], scratch)
     except subprocess.CalledProcessError:
-        yield f"the kernel library does not compile: see the compiler's errors above. {SCALAR_CURE}"
+        cure = SCALAR_CURE if kernels.has_vectors() else ""
+        yield f"the kernel library does not compile: see the compiler's errors above. {cure}"
+        return
+    if not kernels.has_vectors():
         return
     result = subprocess.run([loops, LOOP_ROUNDS], capture_output=True, text=True, errors="replace")
     last_line = (result.stdout + result.stderr).strip().rpartition("\n")[2]

@@ -1,6 +1,6 @@
 """Install a Paddle wheel into the host prefix and audit it: install WHEEL [PATCH|MODULE...]
 
-Every route ends here. Without a list of patches and modules, the wheel gets the common fixes.
+Every route ends here. The source route names no patch, since its sources had them all.
 """
 
 import argparse
@@ -20,20 +20,10 @@ from installer import install
 from installer.destinations import SchemeDictionaryDestination
 from installer.sources import WheelFile
 
-from . import (
-    RECIPE,
-    audit,
-    cxx_runtime,
-    elf,
-    fixes,
-    grafts,
-    interpreter,
-    kernels,
-    patching,
-    platforms,
-)
+from . import RECIPE, audit, cxx_runtime, elf, grafts, interpreter, kernels, patching, platforms
 
 RUNTIME = RECIPE / "runtime"
+PACKAGES = ("paddle", kernels.PACKAGE)
 ADDED_LICENSES = Path("added-licenses")
 
 
@@ -65,7 +55,7 @@ def announce_pyinstaller_hook(dist_info: Path) -> None:
         stream.write("\n[pyinstaller40]\nhook-dirs = paddle._conda.freezing:hook_folders\n")
 
 
-def remove_strays(site: Path, dist_info: Path) -> None:
+def remove_strays(site: Path) -> None:
     for path in (site / "paddle/libs").iterdir():
         if audit.BUNDLED_RUNTIME.match(path.name) or path.name == "lapack-is-not-bundled.txt":
             path.unlink()
@@ -74,16 +64,11 @@ def remove_strays(site: Path, dist_info: Path) -> None:
         path.unlink()
 
 
-def packages_in(site: Path) -> list[Path]:
-    return [site / name for name in ("paddle", kernels.PACKAGE) if (site / name).is_dir()]
-
-
 def gather_licenses(site: Path) -> None:
     """Collect the texts for what this step adds to the wheel, where the recipes name them."""
     ADDED_LICENSES.mkdir(exist_ok=True)
     shutil.copyfile(RUNTIME / "LICENSE", ADDED_LICENSES / "feedstock-and-kernels.txt")
-    if kernels.has_library():
-        shutil.copyfile(site / kernels.PACKAGE / "LICENSE.Highway", ADDED_LICENSES / "Highway.txt")
+    shutil.copyfile(site / kernels.PACKAGE / "LICENSE.Highway", ADDED_LICENSES / "Highway.txt")
 
 
 def relax_requirements(metadata: Path, platform: platforms.Platform) -> None:
@@ -103,7 +88,7 @@ def protect_cxx_runtime(site: Path) -> None:
 
 def set_rpaths(site: Path, prefix: Path) -> None:
     """Replace setup.py's rpaths, which name NVIDIA's wheels and never the environment."""
-    for path in (path for top in packages_in(site) for path in elf.libraries_in(top)):
+    for path in (path for top in PACKAGES for path in elf.libraries_in(site / top)):
         if path.name != audit.UNMODIFIABLE:
             folders = (site / "paddle/libs", prefix / "lib")
             rpath = ":".join(f"$ORIGIN/{os.path.relpath(f, path.parent)}" for f in folders)
@@ -130,22 +115,23 @@ def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
     modules = [path for path in additions if path.suffix == ".py"]
     add_runtime(site, modules)
     patches = [path for path in additions if path not in modules]
-    for outcome in fixes.apply(patches, site, offsets=offsets):
-        print(f"fix: {outcome}")
+    for outcome in patching.apply_missing(patches, site, offsets=offsets):
+        print(f"patch: {outcome}")
     announce_pyinstaller_hook(dist_info)
-    remove_strays(site, dist_info)
+    remove_strays(site)
     grafts.remove(site)
     protect_cxx_runtime(site)
     relax_requirements(dist_info / "METADATA", platform)
     kernels.build(site, platform)
     set_rpaths(site, prefix)
     gather_licenses(site)
-    packages = packages_in(site)
+    packages = [site / name for name in PACKAGES]
     (dist_info / "top_level.txt").write_text("".join(f"{top.name}\n" for top in packages))
     checked = py_compile.PycInvalidationMode.CHECKED_HASH
     for top in packages:
         compileall.compile_dir(top, quiet=1, stripdir=site, invalidation_mode=checked)
     files = sorted(p for top in (*packages, dist_info) for p in top.rglob("*") if p.is_file())
+    files.append(site / kernels.STARTER)
     write_record(files, site, dist_info / "RECORD")
 
     print("==> audit", flush=True)
@@ -160,9 +146,7 @@ def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wheel", type=Path)
-    parser.add_argument(
-        "additions", type=Path, nargs="*", default=fixes.common(), help="paths in recipe/"
-    )
+    parser.add_argument("additions", type=Path, nargs="*", help="paths in recipe/")
     parser.add_argument("--exact", action="store_true", help="let no hunk move")
     options = parser.parse_intermixed_args()
     try:

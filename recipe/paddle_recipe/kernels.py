@@ -1,4 +1,4 @@
-"""Build the kernels/ project into the package. Without that folder, Paddle stays plain."""
+"""Build the kernels/ project into the package."""
 
 import json
 import os
@@ -13,17 +13,20 @@ from . import RECIPE, platforms
 
 Words = Sequence[str | Path]
 
-# The driver sets the variable, because some of its builds run on a copy of recipe/.
-PROJECT = Path(os.environ.get("PADDLE_KERNELS_PROJECT") or RECIPE.parent / "kernels")
+# Both recipes declare it as a source. Outside a build, the rehearsal compiles the checkout's copy.
+IN_BUILD = "RECIPE_DIR" in os.environ
+PROJECT = Path(os.environ["SRC_DIR"], "paddle-kernels") if IN_BUILD else RECIPE.parent / "kernels"
 SOURCES = PROJECT / "src"
 PACKAGE = "paddle_kernels"
+# Python runs this file as it starts, and it starts the fixes when Paddle is imported.
+STARTER = "paddle_kernels.pth"
 LIBRARY = "libpaddle_kernels.so"
 # The exit status of the loops' test on a CPU that cannot run them.
 NO_VECTORS = 77
 
 
-def has_library() -> bool:
-    return PROJECT.is_dir() and "scalar" not in os.environ.get("PADDLE_MATH", "")
+def has_vectors() -> bool:
+    return "scalar" not in os.environ["PADDLE_MATH"]
 
 
 def cmake_build(
@@ -49,10 +52,10 @@ def cmake_build(
     subprocess.run([cmake, "--build", folder, "-j", jobs, "-t", *targets], env=env, check=True)
 
 
-def highway_settings() -> dict[str, Path]:
-    """Name the headers and licence of conda-forge's Highway. Without one, CMake downloads it."""
+def recipe_settings() -> dict[str, object]:
+    """Choose the variant, and name the headers and licence of conda-forge's Highway."""
     prefix = Path(os.getenv("PADDLE_HIGHWAY") or os.environ["BUILD_PREFIX"])
-    settings = {"CMAKE_PREFIX_PATH": prefix}
+    settings = {"CMAKE_PREFIX_PATH": prefix, "PADDLE_KERNELS_VECTORS": has_vectors()}
     for record in prefix.glob("conda-meta/libhwy-*.json"):
         # A package's info folder is never installed. It stays in the package cache.
         package = json.loads(record.read_bytes())["extracted_package_dir"]
@@ -96,23 +99,18 @@ def check(
     """
     # CMake compiles in a folder of its own.
     flags = [Path(word).resolve() if Path(word).is_dir() else word for word in paddle_flags]
-    settings = {**highway_settings(), "PADDLE_HEADERS_ONLY": "ON"}
+    settings = {**recipe_settings(), "PADDLE_HEADERS_ONLY": "ON"}
     build = folder / platform.machine
     cmake_build(build, ["all", "test_loops"], settings, compiler, flags)
     return [build / LIBRARY, build / "test_loops"]
 
 
 def build(site: Path, platform: platforms.Platform) -> None:
-    if not PROJECT.is_dir():
-        print(f"There is no {PROJECT}, so this is a plain Paddle, without the kernel library.")
-        return
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(PROJECT / PACKAGE, site / PACKAGE, ignore=ignore, dirs_exist_ok=True)
-    if not has_library():
-        return
     print("==> kernels", flush=True)
     settings = {
-        **highway_settings(),
+        **recipe_settings(),
         "CMAKE_SYSTEM_NAME": "Linux",
         "CMAKE_SYSTEM_PROCESSOR": platform.machine,
         "CMAKE_INSTALL_PREFIX": site,

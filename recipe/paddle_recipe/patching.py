@@ -3,8 +3,11 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
+
+from . import RECIPE
 
 # In the wheel, but written by the build: the source has no such text to patch.
 GENERATED = (
@@ -87,8 +90,10 @@ def run_patch(
     )
 
 
-def is_applied(patch: Path, root: Path, program: str | Path = "patch") -> bool:
-    return run_patch(patch, root, program, "--reverse", "--dry-run").returncode == 0
+def revert(patch: Path, root: Path, program: str | Path) -> bool:
+    """Take the patch out of the files if they have it, and return whether they had."""
+    steps = (("--reverse", "--dry-run"), ("--reverse",))
+    return all(run_patch(patch, root, program, *options).returncode == 0 for options in steps)
 
 
 def apply_to_wheel(
@@ -115,3 +120,19 @@ def apply_to_wheel(
     ]
     if result.returncode or remarks:
         raise PatchError(f"{patch.name} does not apply exactly: {' '.join(remarks)}")
+
+
+def for_any_wheel(recipe: Path = RECIPE) -> list[Path]:
+    """The patches that need no compile. Of the port's 00NN patches, that is only 0006."""
+    return [*recipe.glob("patches/0006-*.patch"), *sorted(recipe.glob("patches/01*.patch"))]
+
+
+def apply_missing(
+    patches: Sequence[Path], site: Path, program: str | Path = "patch", offsets: bool = False
+) -> Iterator[str]:
+    """Yield a line about each patch. A wheel that the source route kept has some or all of them."""
+    # A patch can change the lines of an earlier one, so they are recognised from the last back.
+    held = [patch for patch in reversed(patches) if revert(patch, site, program)]
+    for patch in patches:
+        apply_to_wheel(patch, site, program, offsets)
+        yield f"{patch.name} {'is in the wheel already' if patch in held else 'applied'}"

@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 
-from paddle_feedstock import FEEDSTOCK, RECIPE
+from paddle_feedstock import RECIPE
 from paddle_feedstock.fetching import tools
 from paddle_feedstock.planning import emulation
 from paddle_recipe import cmake_api
@@ -40,8 +40,7 @@ class Attempt:
         )
 
     def in_build_environment(self, *command, **env):
-        settings = {"SRC_DIR": self.source, "RECIPE_DIR": self.recipe}
-        settings |= {"PADDLE_KERNELS_PROJECT": FEEDSTOCK / "kernels", **env}
+        settings = {"SRC_DIR": self.source, "RECIPE_DIR": self.recipe, **env}
         return [
             *emulation.launcher(self.built.plan.platform),
             *("bash", "-c", 'cd "$0" && source build_env.sh && exec env "$@"', self.source),

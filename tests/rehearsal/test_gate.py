@@ -3,7 +3,6 @@ import shutil
 
 import pytest
 
-from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.rehearsal.toolchain import write_launcher
 from support import assert_fails, assert_succeeds, output_of, replace_in, run
 
@@ -197,9 +196,8 @@ def test_the_other_checks_still_stop_a_build_when_cmake_gave_no_reply(attempt):
         ("max", 1, "error: the kernel library's loops fail their test here"),
     ],
 )
-def test_the_loops_run_before_the_compile(attempt, tmp_path, cpu, status, message):
-    project = shutil.copytree(FEEDSTOCK / "kernels", tmp_path / "kernels")
-    replace_in(project / "src/loops/pooling.h", " Max(", " Min(")
+def test_the_loops_run_before_the_compile(attempt, cpu, status, message):
+    replace_in(attempt.source / "paddle-kernels/src/loops/pooling.h", " Max(", " Min(")
     (attempt.source / "build").mkdir()
-    result = run_gate(attempt, "kernels", QEMU_CPU=cpu, PADDLE_KERNELS_PROJECT=project)
+    result = run_gate(attempt, "kernels", QEMU_CPU=cpu)
     assert_fails(result, message, status=status)

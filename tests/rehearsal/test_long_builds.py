@@ -101,7 +101,7 @@ def test_neither_a_compile_error_nor_a_failed_test_loses_any_work(stand_in, risc
     assert_succeeds(stand_in.go_on(result), "CONDA_SUBDIR=linux-riscv64 conda install")
     assert "0006-include-cstdint.patch is in the wheel already" in last_log(tmp_path)
     assert "QR and SVD on riscv64" in last_log(tmp_path)
-    assert list(tmp_path.glob("linux-riscv64/paddlepaddle-*-scalar_kept_*_2.conda"))
+    assert list(tmp_path.glob("linux-riscv64/paddlepaddle-*-scalar_kept_*_3.conda"))
     assert wheel.exists()
 
 

@@ -42,7 +42,7 @@ def test_its_copies_give_way_to_the_environments_libraries(stand_in, riscv, tool
 
     assert_succeeds(stand_in.build(output, "linux_riscv64", "--wheel", wheel), "audit: passed")
     assert "QR and SVD on riscv64" in last_log(output)
-    (package,) = output.glob("linux-riscv64/paddlepaddle-*-wheel_*_202.conda")
+    (package,) = output.glob("linux-riscv64/paddlepaddle-*-wheel_*_203.conda")
     assert not [
         finding for finding in inspection.findings(package, tmp_path / "x") if finding.fatal
     ]

@@ -1,4 +1,4 @@
-"""What would go to conda-forge is recipe/ without the wheel route, and it needs no driver."""
+"""conda-forge would get kernels/, and recipe/ without the wheel route. They need no driver."""
 
 import shutil
 
@@ -9,7 +9,7 @@ from paddle_feedstock.commands import smithy
 from paddle_feedstock.fetching import tools
 from paddle_feedstock.planning import configs
 from paddle_feedstock.rehearsal import tree
-from support import assert_succeeds, replace_in, run
+from support import assert_fails, assert_succeeds, replace_in, run
 
 
 def test_the_recipe_alone_lints_and_builds_with_stock_rattler_build(toolchain, tmp_path):
@@ -21,14 +21,19 @@ def test_the_recipe_alone_lints_and_builds_with_stock_rattler_build(toolchain, t
     tarballs = tree.tarballs(toolchain)
     tree.replace_hashes(recipe, tarballs)
     replace_in(recipe / "recipe.yaml", "url: https://", f"url: {tarballs.as_uri()}/")
-    result = run(
+    command = (
         *(tools.program("build", "rattler-build"), "build", "--recipe", recipe),
         *("--variant-config", configs.find("linux_64").file, "--output-dir", tmp_path / "output"),
         # The package's tests need Paddle.
         *("--test=skip", "--package-format", "conda:1"),
     )
-    assert_succeeds(result, "gate: configuration: passed", "audit: passed", "is a plain Paddle")
+    assert_fails(run(*command), "kernels")
+    assert not list(tmp_path.glob("output/linux-64/*.conda"))
+
+    shutil.copytree(FEEDSTOCK / "kernels", tmp_path / "kernels")
+    assert_succeeds(run(*command), "gate: configuration: passed", "audit: passed")
     (package,) = tmp_path.glob("output/linux-64/paddlepaddle-*_py313*.conda")
     extract(package, tmp_path / "package")
     assert list(tmp_path.glob("package/lib/**/libphi_core.so"))
-    assert not list(tmp_path.glob("package/lib/**/*paddle_kernels*"))
+    assert list(tmp_path.glob("package/lib/*/site-packages/paddle_kernels.pth"))
+    assert list(tmp_path.glob("package/lib/*/site-packages/paddle_kernels/libpaddle_kernels.so"))
