@@ -7,6 +7,7 @@ from pathlib import Path
 from paddle_feedstock import FEEDSTOCK, RECIPE
 from paddle_feedstock.building import build
 from paddle_feedstock.fetching import official_wheel, tools
+from paddle_feedstock.planning import configs
 from paddle_feedstock.planning.plan import Plan
 from paddle_feedstock.rehearsal.recipe_run import REPLAY
 from paddle_feedstock.toolbox.messages import say
@@ -37,7 +38,7 @@ def last_change(paths: Iterable[Path]) -> float:
 
 def install_repack(prefix: Path, plan: Plan | None = None) -> Path:
     """Install the package in build_artifacts/. Build it first if its sources are newer."""
-    plan = replace(plan or official_wheel.plan(), output=OUTPUT)
+    plan = replace(plan or Plan(configs.find("linux_64"), OUTPUT, from_wheel=True), output=OUTPUT)
     build_string = f"repack_py{plan.python_version.replace('.', '')}*"
     packages = plan.output.glob(f"{plan.platform}/paddlepaddle-*-{build_string}.conda")
     sources = (*RECIPE.rglob("*.*"), *(FEEDSTOCK / "kernels").rglob("*.*"))
@@ -52,7 +53,7 @@ def install_repack(prefix: Path, plan: Plan | None = None) -> Path:
 
 def wheel_beside_numpy() -> Path:
     """The official wheel, installed by pip into a conda environment that has numpy."""
-    specs = [f"python={official_wheel.plan().python_version}", "numpy", "pip"]
+    specs = [f"python={official_wheel.newest().python}", "numpy", "pip"]
 
     def install(prefix: Path) -> None:
         tools.create_environment(prefix, specs)

@@ -6,8 +6,6 @@ from pathlib import Path
 if sys.version_info < (3, 10):  # noqa: UP036
     sys.exit("error: this needs Python 3.10 or newer. Run it with a newer python3.")
 
-from .moved_modules import MovedModules
-
 PACKAGE = Path(__file__).resolve().parent
 # pip installs the recipe inside the package.
 IS_CHECKOUT = not (PACKAGE / "_feedstock").is_dir()
@@ -19,4 +17,3 @@ COMMAND = "python -m paddle_feedstock" if IS_CHECKOUT else "paddle-feedstock"
 
 # The driver audits packages and checks patches with the recipe's own scripts.
 sys.path.append(str(RECIPE))
-sys.meta_path.append(MovedModules())

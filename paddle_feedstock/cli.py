@@ -179,9 +179,10 @@ def other_command(options: argparse.Namespace) -> None:
     if options.command in CHECKOUT_COMMANDS and not IS_CHECKOUT:
         raise UsageError(f"{options.command} works on the feedstock's files. Run it in a checkout.")
     tools.use_libraries("driver")
-    from .building import build, channel
-    from .commands import bench, bump, inspection, selftest, smithy
+    from .building import build, channel, inspection
+    from .commands import bench, bump, selftest, smithy
     from .fetching import sources
+    from .planning.plan import all_downloads
 
     match options.command:
         case "test":
@@ -193,7 +194,7 @@ def other_command(options: argparse.Namespace) -> None:
         case "audit":
             inspection.audit_archive(options.package)
         case "fetch":
-            sources.fetch_all(options.folder, options.mirror)
+            sources.fetch_all(all_downloads(), options.folder, options.mirror)
         case "upload":
             channel.upload(options.output_dir, options.owner)
         case "bump":

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from rattler.package_streaming import extract
 
-from paddle_feedstock.fetching import sources
+from paddle_feedstock.fetching import serving
 from support import contents
 
 MARK = "s3cr3t"
@@ -15,10 +15,10 @@ NO_OTHER_HOST = {"HTTPS_PROXY": "http://127.0.0.1:1", "NO_PROXY": "127.0.0.1"}
 
 
 @contextmanager
-def guarded(folder, answer=sources.QuietHandler.do_GET, password=PASSWORD):
+def guarded(folder, answer=serving.QuietHandler.do_GET, password=PASSWORD):
     login = "Basic " + base64.b64encode(f"me:{password}".encode()).decode()
 
-    class Handler(sources.QuietHandler):
+    class Handler(serving.QuietHandler):
         def do_GET(self):
             has_token = self.path.startswith(f"/conda/t/{TOKEN}/")
             if not (has_token or self.headers["Authorization"] == login):
@@ -26,7 +26,7 @@ def guarded(folder, answer=sources.QuietHandler.do_GET, password=PASSWORD):
             self.path = self.path.removeprefix("/conda").removeprefix(f"/t/{TOKEN}")
             return answer(self)
 
-    with sources.served(folder, Handler) as url:
+    with serving.served(folder, Handler) as url:
         yield f"{url}/conda"
 
 

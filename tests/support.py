@@ -14,7 +14,7 @@ from pathlib import Path
 
 from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.building.indexing import index
-from paddle_feedstock.fetching import sources, tools
+from paddle_feedstock.fetching import catalog, serving, tools
 from paddle_feedstock.rehearsal.archives import Builder
 from paddle_feedstock.toolbox.storage import sha256
 
@@ -166,18 +166,18 @@ class Host:
 
 @contextmanager
 def hosting(folder):
-    class Handler(sources.QuietHandler):
+    class Handler(serving.QuietHandler):
         def do_GET(self):
             host.requests.append(self.path)
-            (host.faults.pop(0) if host.faults else sources.QuietHandler.do_GET)(self)
+            (host.faults.pop(0) if host.faults else serving.QuietHandler.do_GET)(self)
 
     folder.mkdir(exist_ok=True)
     host = Host(folder)
-    with sources.served(folder, Handler) as host.url:
+    with serving.served(folder, Handler) as host.url:
         yield host
 
 
-class GitHandler(sources.QuietHandler):
+class GitHandler(serving.QuietHandler):
     """Files, and git's own server for anything below a repository's info/ or upload-pack."""
 
     def do_POST(self):
@@ -209,7 +209,7 @@ class Toy:
         self.tarball = host.folder / "toy.tar.gz"
         with tarfile.open(self.tarball, "w:gz") as archive:
             archive.add(folder / "greeting", "toy/greeting")
-        self.source_name = sources.name_for(f"{host.url}/toy.tar.gz")
+        self.source_name = catalog.name_for(f"{host.url}/toy.tar.gz")
         self.dependencies = folder / "dependencies"
         (self.dependencies / "linux-64").mkdir(parents=True)
         index(self.dependencies)

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from conda_package_handling import api as conda_package
 
-from paddle_feedstock.fetching import sources
+from paddle_feedstock.fetching import catalog, downloads
 from paddle_feedstock.toolbox.storage import cache
 from paddle_recipe import audit, cxx_runtime
 from support import add_package, assert_fails, assert_succeeds, feedstock, output_of
@@ -17,7 +17,7 @@ RISCV, AARCH64 = 243, 183
 SOFT_FLOAT, DOUBLE_FLOAT = 0, 4
 LIBRARY = "lib/site/paddle/libs/libphi_core.so"
 REACHES_ALL = "$ORIGIN:$ORIGIN/../../.."
-AARCH64_WHEEL = sources.Source(
+AARCH64_WHEEL = catalog.Source(
     "wheels/paddlepaddle-3.2.2-cp312-cp312-manylinux2014_aarch64.whl",
     "a59d9020ba160fa7f5aefcb30e4a6329390a635d1a0b511f6458139376c03f99",
 )
@@ -256,7 +256,7 @@ def test_a_truncated_or_foreign_file_gets_one_line(tree, make, reason):
 
 
 def test_the_aarch64_wheel_of_3_2_2_is_rejected_for_its_x86_libraries():
-    result = feedstock("audit", sources.fetch(AARCH64_WHEEL, cache() / "sources"))
+    result = feedstock("audit", downloads.fetch(AARCH64_WHEEL, cache() / "sources"))
     assert_fails(result, "failed the audit")
     foreign = [line for line in result.stdout.splitlines() if "wrong machine: EM_X86_64" in line]
     names = sorted(line.split("/")[-1].partition(".")[0] for line in foreign)

@@ -58,8 +58,7 @@ def test_counts_are_printed_whole_and_ratios_are_not():
     assert table.splitlines()[-1] == "| loop | 5,000 | 2,000 | 2.50 |"
 
 
-def test_released_names_stay_and_no_suite_imports_the_command():
-    assert bench.Result is measurement.Result
+def test_no_suite_imports_the_command():
     script = (
         "from paddle_feedstock.fetching import tools; tools.use_libraries('driver')\n"
         "from benchmarks import linux_64, linux_aarch64, riscv64\n"

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from paddle_feedstock import RECIPE
-from paddle_feedstock.fetching import official_wheel, sources
-from paddle_feedstock.planning import configs, wheels
-from paddle_feedstock.planning.plan import Plan
+from paddle_feedstock.fetching import official_wheel, serving, wheels
+from paddle_feedstock.planning import configs
+from paddle_feedstock.planning.plan import Plan, all_downloads
 from paddle_feedstock.toolbox.storage import sha256
 from paddle_recipe import patching
 from support import (
@@ -38,7 +38,7 @@ def upstream(tmp_path, checkout, own_cache):
     git = ("git", "-C", folder / PADDLE, "-c", "user.name=test", "-c", "user.email=test@invalid")
     output_of("git", "init", folder / PADDLE)
     output_of(*git, "config", "uploadpack.allowFilter", "true")
-    submodules = Plan(configs.find("linux_64"), tmp_path).rendered["source"][1:]
+    submodules = Plan(configs.find("linux_64"), tmp_path).downloaded_entries[1:]
     commits = {s["target_directory"]: re.search(r"\w{40}", s["url"])[0] for s in submodules}
     commits["third_party/dlpack"] = NEW_COMMIT
     links = "".join(f"160000 {commit}\t{path}\n" for path, commit in commits.items())
@@ -53,7 +53,7 @@ def upstream(tmp_path, checkout, own_cache):
         file = checkout / "recipe" / name
         file.write_text(re.sub(r"build_number: \d+", "build_number: 7  # why", file.read_text()))
 
-    with sources.served(folder, GitHandler) as url:
+    with serving.served(folder, GitHandler) as url:
 
         def bump(version, **env):
             env["PADDLE_FEEDSTOCK_CACHE"] = own_cache
@@ -98,7 +98,7 @@ def assert_bumped(checkout, before, upstream, folder):
     current = wheels.Table(checkout / "recipe").current()
     releases = {(wheel.platform, wheel.release) for wheel in current}
     assert releases == {("linux-64", "3.3.0"), ("linux-aarch64", "3.2.2")}
-    hashes = {source.name: source.sha256 for source in sources.listed_anywhere(checkout / "recipe")}
+    hashes = {source.name: source.sha256 for source in all_downloads(checkout / "recipe")}
     for name in (f"{PADDLE}/archive/refs/tags/v3.3.0.tar.gz", DLPACK):
         assert hashes[name] == sha256(upstream.folder / name)
     expected = {f"wheels/{wheel.name}": sha256(wheel) for wheel in folder.glob("*-3.3.0-*.whl")}
@@ -175,6 +175,6 @@ def test_a_byte_order_mark_is_named(checkout):
 
 
 def test_the_current_version_is_refused(checkout):
-    version = official_wheel.plan().rendered["package"]["version"]
+    version = official_wheel.newest().release
     result = feedstock("bump", version, root=checkout, prefix=isolated())
     assert_fails(result, f"at {version} already", status=2)

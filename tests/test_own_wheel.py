@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from paddle_feedstock.fetching import official_wheel, sources, tools
-from paddle_feedstock.planning import configs, own_wheel, wheels
+from paddle_feedstock.fetching import downloads, official_wheel, tools, wheels
+from paddle_feedstock.planning import configs, own_wheel
 from paddle_feedstock.planning.plan import Plan
 from paddle_feedstock.toolbox.storage import sha256
 from paddle_recipe import elf, grafts
@@ -144,7 +144,9 @@ def test_the_table_says_what_the_official_wheels_link(platform):
 
 @pytest.mark.heavy
 def test_an_official_wheel_that_the_table_lacks_is_packaged(tmp_path):
-    wheel = sources.download_wheel("paddlepaddle-3.2.2-cp312-cp312-manylinux1_x86_64.whl", tmp_path)
+    wheel = downloads.download_wheel(
+        "paddlepaddle-3.2.2-cp312-cp312-manylinux1_x86_64.whl", tmp_path
+    )
     result = build_locally("--wheel", wheel, "--output-dir", tmp_path / "output")
     assert_succeeds(result, f"paddlepaddle-3.2.2-wheel_{sha256(wheel)[:8]}_py312")
 

@@ -3,8 +3,7 @@ import re
 import pytest
 
 from paddle_feedstock import RECIPE
-from paddle_feedstock.fetching import official_wheel, tools
-from paddle_feedstock.planning import wheels
+from paddle_feedstock.fetching import official_wheel, tools, wheels
 from paddle_feedstock.toolbox.messages import Failure
 from paddle_recipe import patching
 from support import assert_succeeds

@@ -10,7 +10,6 @@ import zstandard
 from conda_package_handling import api as conda_package
 
 from paddle_feedstock.building.channel import publish
-from paddle_feedstock.building.indexing import ZSTD_BLOCK, as_zstd
 from paddle_feedstock.fetching import tools
 from paddle_feedstock.planning.plan import STATE
 from support import add_package, assert_fails, assert_succeeds, mounted, output_of
@@ -62,6 +61,7 @@ def test_another_tools_indexes_do_not_hide_the_new_package(new, tmp_path):
     publish(new, output)
     fresh = (subdir / "repodata.json").read_bytes()
     assert bz2.decompress((subdir / "repodata.json.bz2").read_bytes()) == fresh != old
+    assert zstandard.decompress((subdir / "repodata.json.zst").read_bytes()) == fresh
     assert (subdir / "current_repodata.json").read_bytes() == fresh
     assert [path.name for path in subdir.glob("*shards*")] == ["repodata_shards.msgpack.zst.stale"]
     plan = output_of(
@@ -70,13 +70,6 @@ def test_another_tools_indexes_do_not_hide_the_new_package(new, tmp_path):
         "paddlepaddle",
     )
     assert new.name in plan
-
-
-@pytest.mark.parametrize("size", [1, ZSTD_BLOCK - 1, ZSTD_BLOCK, ZSTD_BLOCK + 1, 3 * ZSTD_BLOCK])
-def test_zstandard_reads_our_frames(size):
-    content, reader = os.urandom(size), zstandard.ZstdDecompressor().decompressobj()
-    assert reader.decompress(as_zstd(content)) == content
-    assert reader.eof
 
 
 def test_each_folder_may_be_on_a_file_system_of_its_own(toy, tmp_path):

@@ -10,7 +10,7 @@ from rattler import Version, VersionSpec
 from paddle_feedstock import FEEDSTOCK, RECIPE
 from paddle_feedstock.building import early_test
 from paddle_feedstock.commands import smithy
-from paddle_feedstock.fetching import official_wheel, tools
+from paddle_feedstock.fetching import tools
 from paddle_feedstock.planning import configs, preflight, solving
 from paddle_feedstock.planning.plan import Plan
 from support import assert_fails, build_locally, contents
@@ -146,7 +146,7 @@ def test_a_python_that_paddle_does_not_know_is_refused(tmp_path):
 
 
 def test_both_recipes_make_the_same_package():
-    source, repack = plan("linux_64").rendered, official_wheel.plan().rendered
+    source, repack = plan("linux_64").rendered, plan("linux_64", from_wheel=True).rendered
     assert repack["build"]["string"].startswith("repack_")
     assert source["package"] == repack["package"]
     assert source["tests"] == repack["tests"]
@@ -167,7 +167,7 @@ def test_both_recipes_make_the_same_package():
 
 
 def test_the_repack_outranks_vector_which_outranks_scalar_and_the_first_release():
-    plans = (plan("linux_64", scalar=True), plan("linux_64"), official_wheel.plan())
+    plans = (plan("linux_64", scalar=True), plan("linux_64"), plan("linux_64", from_wheel=True))
     scalar, vector, repack = (chosen.rendered["build"]["number"] for chosen in plans)
     assert 0 < scalar < vector < repack
 

@@ -10,10 +10,10 @@ import pytest
 import requests
 
 from paddle_feedstock import RECIPE
-from paddle_feedstock.fetching import sources
+from paddle_feedstock.fetching import catalog, downloads, serving, sources, wheels
 from paddle_feedstock.fetching.faults import Absent, Busy, Refused
-from paddle_feedstock.planning import configs, wheels
-from paddle_feedstock.planning.plan import Plan
+from paddle_feedstock.planning import configs
+from paddle_feedstock.planning.plan import Plan, all_downloads
 from paddle_feedstock.toolbox.messages import Failure
 from paddle_feedstock.toolbox.storage import sha256
 from support import (
@@ -45,20 +45,20 @@ def cut_short(request):
 def source(host, monkeypatch):
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
     (host.folder / "a.tar.gz").write_bytes(CONTENT)
-    return sources.Source("a.tar.gz", hashlib.sha256(CONTENT).hexdigest(), f"{host.url}/a.tar.gz")
+    return catalog.Source("a.tar.gz", hashlib.sha256(CONTENT).hexdigest(), f"{host.url}/a.tar.gz")
 
 
 def test_a_download_is_retried_and_then_kept(source, host, tmp_path):
     host.faults += [unavailable, cut_short]
-    assert sources.fetch(source, tmp_path).read_bytes() == CONTENT
-    sources.fetch(source, tmp_path)
+    assert downloads.fetch(source, tmp_path).read_bytes() == CONTENT
+    downloads.fetch(source, tmp_path)
     assert len(host.requests) == 3
 
 
 def test_a_download_that_keeps_failing_leaves_no_file(source, host, tmp_path):
     host.faults += [cut_short, cut_short, unavailable]
     with pytest.raises(Failure, match=r"could not be served by 127.0.0.1:\d+ \(HTTP 503\)"):
-        sources.fetch(source, tmp_path)
+        downloads.fetch(source, tmp_path)
     assert not [path for path in tmp_path.glob(".partial/**/*") if path.is_file()]
     assert not (tmp_path / source.name).exists()
 
@@ -90,12 +90,12 @@ def test_the_answer_of_pips_index_is_told_apart(host, tmp_path, monkeypatch, sta
     monkeypatch.setenv("PIP_INDEX_URL", host.url)
     monkeypatch.setenv("PIP_RETRIES", "0")
     with pytest.raises(fault):
-        sources.download_wheel("paddlepaddle-9.9.9-cp313-cp313-linux_x86_64.whl", tmp_path)
+        downloads.download_wheel("paddlepaddle-9.9.9-cp313-cp313-linux_x86_64.whl", tmp_path)
 
 
 def test_a_damaged_copy_is_replaced(source, tmp_path):
     (tmp_path / source.name).write_bytes(CONTENT[:-1])
-    assert sources.fetch(source, tmp_path).read_bytes() == CONTENT
+    assert downloads.fetch(source, tmp_path).read_bytes() == CONTENT
 
 
 def test_a_mirrors_password_is_in_no_message(source, host, tmp_path):
@@ -131,7 +131,7 @@ def test_a_wrong_hash_is_reported_with_both_values(toy):
 
 def test_every_source_of_both_recipes_is_collected():
     recipes = (RECIPE / "recipe.yaml").read_text() + (RECIPE / wheels.TABLE).read_text()
-    wanted = sources.listed_anywhere()
+    wanted = all_downloads()
     assert [source.sha256 for source in wanted] == re.findall(r": ([0-9a-f]{64})", recipes)
     assert [s.name.split("-")[2] for s in wanted if not s.url] == [
         "cp310",
@@ -151,7 +151,7 @@ def mirror(toy, tmp_path):
         toy.write_recipe(url="https://sources.invalid/toy.tar.gz")
         recipe = toy.root / "recipe" / wheels.TABLE
         (server.folder / "wheels").mkdir()
-        for wheel in (source for source in sources.listed_anywhere() if not source.url):
+        for wheel in (source for source in all_downloads() if not source.url):
             (file := server.folder / wheel.name).write_text(wheel.name)
             recipe.write_text(recipe.read_text().replace(wheel.sha256, sha256(file)))
         yield server
@@ -189,11 +189,11 @@ def test_a_build_from_a_mirror_never_asks_the_source_host(toy, tmp_path):
 
 def test_during_a_build_only_its_sources_are_served_and_only_under_a_secret(tmp_path):
     plan = Plan(configs.find("linux_64"), tmp_path, sources=str(tmp_path))
-    source = tmp_path / sources.listed(plan)[0].name
+    source = tmp_path / plan.downloads[0].name
     source.parent.mkdir(parents=True)
     for file in (source, tmp_path / "github.com/private"):
         file.write_text("content")
-    with sources.mirror_config(plan) as config:
+    with serving.mirror_config(plan.downloads, tmp_path) as config:
         assert config.parent.stat().st_mode & 0o077 == 0
         server, secret = re.search(r"(http://127[^/]*)/(\w+)/github", config.read_text()).groups()
         name = source.relative_to(tmp_path)
@@ -205,7 +205,7 @@ def test_during_a_build_only_its_sources_are_served_and_only_under_a_secret(tmp_
 @pytest.fixture
 def changed_archive(toy, tmp_path):
     """The toy's source is a commit's archive, whose host now serves other bytes and other files."""
-    with sources.served(tmp_path / "forge", GitHandler) as url:
+    with serving.served(tmp_path / "forge", GitHandler) as url:
         project = tmp_path / "forge/project"
         git = ("git", "-C", project, "-c", "user.name=test", "-c", "user.email=test@invalid")
         output_of("git", "init", project)

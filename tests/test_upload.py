@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from paddle_feedstock.fetching import sources
+from paddle_feedstock.fetching import serving
 from support import assert_fails, assert_succeeds, feedstock, isolated
 
 TOKEN = "ab-01234567-not-a-real-token"
@@ -15,7 +15,7 @@ TOKEN = "ab-01234567-not-a-real-token"
 def server(tmp_path):
     state = SimpleNamespace(stored=[], committed=[], is_down=False)
 
-    class Handler(sources.QuietHandler):
+    class Handler(serving.QuietHandler):
         def answer(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             _, action, *rest = self.path.split("/")
@@ -39,7 +39,7 @@ def server(tmp_path):
 
         do_GET = do_HEAD = do_PATCH = do_POST = answer
 
-    with sources.served(tmp_path, Handler) as state.url:
+    with serving.served(tmp_path, Handler) as state.url:
         yield state
 
 

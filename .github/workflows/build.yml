@@ -35,9 +35,9 @@ jobs:
           PYTHONPATH: .
         run: |
           import json, os
-          from paddle_feedstock.fetching import tools
+          from paddle_feedstock.fetching import tools, wheels
           tools.use_libraries("driver")
-          from paddle_feedstock.planning import configs, wheels
+          from paddle_feedstock.planning import configs
           only = os.environ["ONLY"]
           chosen = [configs.find(only)] if only else configs.available()
           builds = [{"config": config.name, "route": "source"} for config in chosen]

@@ -7,13 +7,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from .. import COMMAND
-from ..commands import inspection
 from ..fetching import credentials, mirrors, tools
 from ..planning import emulation, preflight
 from ..planning.plan import Plan
 from ..toolbox.messages import Failure, Interrupted, UsageError, explain, is_expected, say
 from ..toolbox.storage import in_use
-from . import channel, early_test, kept, workspace
+from . import channel, early_test, inspection, kept, workspace
 from .report import Report
 from .runner import execute, make_package, rattler_build, test_package
 

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from paddle_recipe import patching
 
-from ..fetching import credentials, sources, tools
+from ..fetching import catalog, credentials, tools
 from ..planning.plan import Plan
 from ..toolbox.messages import Failure
 from ..toolbox.processes import Command
@@ -30,7 +30,7 @@ def source_section(plan: Plan) -> list[dict[str, Any]]:
     section = []
     for entry in plan.rendered["source"]:
         if "url" in entry:
-            file = plan.source_folder / sources.name_for(entry["url"])
+            file = plan.source_folder / catalog.name_for(entry["url"])
             origin = {"url": f"file://{file}", "sha256": entry["sha256"]}
         else:
             # A wheel stays a path, since conda-build would unpack it if it came from a URL.

@@ -3,8 +3,10 @@
 import asyncio
 import bz2
 import json
+import sys
 import zipfile
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +16,12 @@ from ..toolbox.messages import is_machines_fault, say
 from ..toolbox.storage import replacing
 
 SECTIONS = {"packages": "*.tar.bz2", "packages.conda": "*.conda"}
-# The magic number, and a header that declares a window of one block.
-ZSTD_HEADER, ZSTD_BLOCK = b"\x28\xb5\x2f\xfd\x00\x38", 2**17
 
 
 def as_zstd(content: bytes) -> bytes:
-    """A frame of uncompressed blocks (RFC 8878), since zstandard has no wheel for riscv64."""
-    frame = [ZSTD_HEADER]
-    for start in range(0, len(content), ZSTD_BLOCK):
-        block, is_last = content[start : start + ZSTD_BLOCK], start + ZSTD_BLOCK >= len(content)
-        frame += [(len(block) << 3 | is_last).to_bytes(3, "little"), block]
-    return b"".join(frame)
+    # Some builds of Python 3.14 lack the module, and few channels need it, so the import is late.
+    zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+    return bytes(zstd.compress(content))
 
 
 # Other indexers leave these, and clients prefer them to repodata.json.

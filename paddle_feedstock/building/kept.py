@@ -12,12 +12,12 @@ from pathlib import Path
 from paddle_recipe import platforms
 
 from .. import COMMAND
-from ..commands import inspection
-from ..planning import configs, wheels
+from ..fetching import wheels
+from ..planning import configs
 from ..planning.plan import Plan
 from ..toolbox.messages import Failure
 from ..toolbox.storage import place
-from . import channel
+from . import channel, inspection
 
 FOLDER = "kept"
 # A build's folder has the name of its log. Anything of another name is the user's.

@@ -83,7 +83,7 @@ def follow(command: Command, env: Mapping[str, str], lock: int, report: Report) 
 
 @contextmanager
 def rattler_build(plan: Plan, *action: str) -> Iterator[Command]:
-    with serving.mirror_config(plan) as mirrors:
+    with serving.mirror_config(plan.downloads, plan.source_folder) as mirrors:
         yield [
             *(tools.program("build", "rattler-build"), *action, *plan.recipe_arguments),
             *("--output-dir", plan.work, "--config-file", mirrors),

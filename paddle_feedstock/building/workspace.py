@@ -60,5 +60,6 @@ def stage(plan: Plan) -> Plan:
     if plan.own_wheel and plan.own_wheel.path:
         folder = emptied(plan.source_folder / "wheels")
         shutil.copyfile(plan.own_wheel.path, folder / plan.own_wheel.file_name)
-    commits.substitute(plan, recipe / plan.recipe_file.name)
+    recipe_file = recipe / plan.recipe_file.name
+    commits.substitute(plan.downloads, plan.source_folder, recipe_file, plan.work / "commits")
     return replace(plan, recipe_folder=recipe)

@@ -9,8 +9,6 @@ from .. import FEEDSTOCK
 from ..toolbox.messages import UsageError, say
 from .measurement import Result
 
-__all__ = ["Result", "bench"]
-
 
 def cell(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}"

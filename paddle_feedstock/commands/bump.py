@@ -9,11 +9,11 @@ from itertools import groupby
 from pathlib import Path
 
 from .. import RECIPE
-from ..fetching import catalog, official_wheel, sources
+from ..fetching import catalog, downloads, official_wheel, wheels
 from ..fetching.catalog import Source
 from ..fetching.faults import Absent, Fault, cure_for
-from ..planning import configs, wheels
-from ..planning.plan import Plan
+from ..planning import configs
+from ..planning.plan import Plan, all_downloads
 from ..toolbox.messages import Failure, UsageError, say
 from ..toolbox.processes import in_parallel, run
 from ..toolbox.storage import cache, scratch_folder, sha256
@@ -26,7 +26,7 @@ def submodule_commits(archive_url: str, mirror: str | None) -> dict[str, str]:
     """A tarball does not record them, so read the tag's trees, without any file's content."""
     repository, _, tag = archive_url.removesuffix(".tar.gz").partition("/archive/refs/tags/")
     if mirror:
-        repository = sources.mirrored(sources.name_for(repository), mirror)
+        repository = downloads.mirrored(catalog.name_for(repository), mirror)
     clone = ["git", "clone", "--quiet", "--bare", "--depth=1", "--filter=blob:none"]
     with scratch_folder() as scratch:
         try:
@@ -56,7 +56,7 @@ def hashed(source: Source, mirror: str | None) -> Source:
     target = cache() / "sources" / source.name
     with scratch_folder() as scratch:
         try:
-            file = sources.retrieve(source, scratch, mirror if source.url else None)
+            file = downloads.retrieve(source, scratch, mirror if source.url else None)
         except Fault as error:
             raise type(error)(f"{source.name} {error}. {error.cure}") from None
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -121,12 +121,12 @@ def check_patches(wheel: Path) -> None:
 
 
 def move_sources(draft: Path, version: str, mirror: str | None) -> None:
-    before = sources.listed_anywhere()
+    before = all_downloads()
     set_context(draft / "recipe.yaml", "version", version)
     set_context(draft / "recipe.yaml", "build_number", "0")
     plan = Plan(configs.find("linux_64"), cache(), recipe_folder=draft)
     substitute(draft, moved_submodules(plan, mirror))
-    stale = [source for source in sources.listed_anywhere(draft) if source not in before]
+    stale = [source for source in all_downloads(draft) if source not in before]
     say(f"Downloading {len(stale)} sources")
     fresh = in_parallel(partial(hashed, mirror=mirror), stale)
     substitute(draft, {old.sha256: new.sha256 for old, new in zip(stale, fresh, strict=True)})
@@ -147,11 +147,6 @@ def move_wheels(draft: Path, version: str) -> None:
     check_patches(cache() / "sources" / catalog.for_wheel(with_mkl[-1]).name)
 
 
-def edit(draft: Path, version: str, mirror: str | None) -> None:
-    move_sources(draft, version, mirror)
-    move_wheels(draft, version)
-
-
 def bump(version: str, mirror: str | None) -> None:
     if version in wheels.Table().releases:
         raise UsageError(
@@ -161,7 +156,8 @@ def bump(version: str, mirror: str | None) -> None:
     with tempfile.TemporaryDirectory(dir=RECIPE.parent, prefix=".bump-") as scratch:
         draft = shutil.copytree(RECIPE, Path(scratch) / "recipe")
         try:
-            edit(draft, version, mirror)
+            move_sources(draft, version, mirror)
+            move_wheels(draft, version)
         except Failure as error:
             raise Failure(f"{error}\nNothing was changed.") from None
         for name in (*RECIPES, wheels.TABLE):

@@ -9,7 +9,7 @@ from .. import FEEDSTOCK
 from ..fetching import debian, tools
 from ..planning import emulation
 from ..toolbox.messages import Failure, say
-from ..toolbox.processes import Command, run
+from ..toolbox.processes import Command
 
 # Each program that the tests take from the machine, and the Debian package that has it.
 FROM_THE_MACHINE = {
@@ -28,9 +28,7 @@ def require_machine(heavy: bool) -> None:
     packages = [name for program, name in programs.items() if not shutil.which(program)]
     packages += [] if debian.KEYRING.exists() else ["debian-archive-keyring"]
     needs = [f"these packages: sudo apt-get install {' '.join(packages)}"] if packages else []
-    try:
-        run([*emulation.private_binfmt("riscv64", sys.executable), "true"])
-    except (Failure, OSError):
+    if not emulation.allows_private_rules("riscv64"):
         needs.append("user namespaces, on Linux 6.7 or newer")
     if tools.NATIVE != "linux-64":
         needs.append("an x86-64 machine")

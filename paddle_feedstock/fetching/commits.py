@@ -8,14 +8,14 @@ the same files, and git verifies it. The commit is stored as a pack, in the arch
 import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..planning.plan import Plan
 from ..toolbox.messages import Failure, say
 from ..toolbox.processes import run
 from ..toolbox.storage import emptied, scratch_folder, sha256
 from . import downloads
-from .catalog import Source, listed
+from .catalog import Source
 
 ARCHIVE = re.compile(r"(?P<repository>.+?)(/-)?/archive/(?P<commit>[0-9a-f]{40})\.tar\.gz")
 
@@ -84,11 +84,11 @@ def fetch(source: Source, folder: Path, mirror: str | None) -> bool:
     return True
 
 
-def substitute(plan: Plan, recipe_copy: Path) -> None:
+def substitute(sources: Sequence[Source], folder: Path, recipe_copy: Path, archives: Path) -> None:
     """In a copy of the recipe, replace each stored commit's source with an archive of it."""
-    for number, source in enumerate(listed(plan)):
-        if source.url and stands_in(source, plan.source_folder):
-            archive = emptied(plan.work / "commits" / str(number)) / "source.tar.gz"
-            write_archive(source, pack_of(source, plan.source_folder), archive)
+    for number, source in enumerate(sources):
+        if source.url and stands_in(source, folder):
+            archive = emptied(archives / str(number)) / "source.tar.gz"
+            write_archive(source, pack_of(source, folder), archive)
             text = recipe_copy.read_text(encoding="utf-8").replace(source.url, archive.as_uri())
             recipe_copy.write_text(text.replace(source.sha256, sha256(archive)), encoding="utf-8")

@@ -47,10 +47,6 @@ def settings_by_place() -> dict[str, dict[str, Any]]:
     }
 
 
-def conda_settings() -> list[dict[str, Any]]:
-    return list(settings_by_place().values())
-
-
 def from_pixi(name: str) -> Iterator[str]:
     """pixi maps the start of a URL to its mirrors."""
     import rattler
@@ -98,10 +94,6 @@ def choices(name: str) -> Iterator[tuple[str, str]]:
     yield from ((url, setting) for url, setting in values("channels") if url.endswith(f"/{name}"))
 
 
-def candidates(name: str) -> Iterator[str]:
-    return (url.rstrip("/") for url, _ in choices(name))
-
-
 def origin(channel: str) -> str | None:
     """The setting that chose the channel's address, if any did."""
     return None if "://" in channel else next((setting for _, setting in choices(channel)), None)
@@ -109,7 +101,8 @@ def origin(channel: str) -> str | None:
 
 def address(channel: str) -> str:
     """The channel's URL on the user's mirror, or else its name. It never holds credentials."""
-    url = channel if "://" in channel else next(candidates(channel), channel)
+    chosen = (url.rstrip("/") for url, _ in choices(channel))
+    url = channel if "://" in channel else next(chosen, channel)
     # A login with no scheme before it would pass for a channel's name, and be printed as one.
     # So would a key that a pasted no-break space has joined to its value.
     if re.match(r"(?i)(\S*\s+)?https?:|[^/]*:[^/].*@", url):

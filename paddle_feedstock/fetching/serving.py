@@ -2,17 +2,16 @@
 
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ..planning.plan import Plan
 from ..toolbox.storage import scratch_folder
 from . import credentials
-from .catalog import listed
+from .catalog import Source
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -31,12 +30,12 @@ def served(folder: Path, handler: type[QuietHandler] = QuietHandler) -> Iterator
 
 
 @contextmanager
-def mirror_config(plan: Plan) -> Iterator[Path]:
+def mirror_config(sources: Sequence[Source], folder: Path) -> Iterator[Path]:
     """Yield a configuration file that points rattler-build at the checked copies."""
-    remote = [source for source in listed(plan) if (source.url or "").startswith("http")]
+    remote = [source for source in sources if (source.url or "").startswith("http")]
     # Every user of the machine can reach a loopback port, but only this one knows the secret.
     secret = secrets.token_hex()
-    files = {f"/{source.name}": plan.source_folder / source.name for source in remote}
+    files = {f"/{source.name}": folder / source.name for source in remote}
 
     class OnlyTheSources(QuietHandler):
         def translate_path(self, path: str) -> str:
@@ -44,7 +43,7 @@ def mirror_config(plan: Plan) -> Iterator[Path]:
             return str(files.get(path.partition(secret)[2], ""))
 
     origins = sorted({urlsplit(source.url or "")[:2] for source in remote})
-    with served(plan.source_folder, OnlyTheSources) as url, scratch_folder() as private:
+    with served(folder, OnlyTheSources) as url, scratch_folder() as private:
         lines = [f'"{scheme}://{host}" = ["{url}/{secret}/{host}"]' for scheme, host in origins]
         (private / "mirrors.toml").write_text("\n".join([credentials.mirror_table(), *lines]))
         yield private / "mirrors.toml"

@@ -3,21 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..planning.plan import Plan
 from ..toolbox.messages import Failure, say
 from ..toolbox.processes import in_parallel
 from . import commits
-from .catalog import Source, listed, listed_anywhere, name_for
-from .downloads import check_hash, download, download_wheel, fetch, mirrored, retrieve
+from .catalog import Source
+from .downloads import check_hash, fetch
 from .faults import Absent, Fault, Unreachable, WrongHash
-from .serving import QuietHandler, mirror_config, served
-
-# Most of these live in other modules, and were released under this one's name.
-__all__ = [
-    "QuietHandler", "Source", "check_hash", "collect", "collect_for", "describe", "download",
-    "download_wheel", "fetch", "fetch_all", "listed", "listed_anywhere", "mirror_config",
-    "mirrored", "name_for", "retrieve", "served",
-]  # fmt: skip
 
 BUILD_CURE = "Run `python -m paddle_feedstock fetch DIR` where there is access; pass --sources DIR."
 FETCH_CURE = "Run this again where there is access, or name a mirror with --mirror URL."
@@ -73,14 +64,7 @@ def describe(reason: str, names: list[str], cure: str = BUILD_CURE) -> str:
     return "\n".join([f"A source {reason}:", *(f"  {name}" for name in names), cure])
 
 
-def collect_for(plan: Plan) -> list[str]:
-    # A wheel that the user brought has been read already.
-    wanted = [] if plan.own_wheel else listed(plan)
-    return collect(wanted, plan.source_folder, plan.sources, plan.is_offline)
-
-
-def fetch_all(folder: Path, mirror: str | None) -> None:
-    wanted = listed_anywhere()
+def fetch_all(wanted: Sequence[Source], folder: Path, mirror: str | None) -> None:
     say(f"Collecting {len(wanted)} sources in {folder}")
     if problems := collect(wanted, folder, mirror, offline=False, cure=FETCH_CURE):
         raise Failure("\n".join(["some sources are missing. The others are kept.", *problems]))

@@ -26,6 +26,7 @@ ON_RISCV64 = platforms.RISCV64 is MACHINE
 LIBRARIES = {
     "driver": [
         "py-rattler==0.30.0",
+        'backports.zstd==1.9.0; python_version < "3.14"',
         "conda-package-handling==2.4.0",
         "pyelftools==0.32",
         "requests==2.32.5",

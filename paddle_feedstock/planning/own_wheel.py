@@ -11,13 +11,12 @@ from pathlib import Path
 
 from paddle_recipe import audit, elf, grafts, platforms
 
-from ..commands import inspection
-from ..fetching import downloads
+from ..fetching import downloads, wheels
 from ..fetching.catalog import Source
 from ..fetching.faults import Fault, WrongHash
+from ..toolbox.archives import UNREADABLE, is_damage
 from ..toolbox.messages import Failure, say
 from ..toolbox.storage import cache, sha256
-from . import wheels
 
 # The source route's CMake leaves this file where upstream bundles LAPACK.
 SOURCE_ROUTE_MARK = "paddle/libs/lapack-is-not-bundled.txt"
@@ -143,7 +142,7 @@ def read(location: str, expected: str | None, subdir: str | None) -> wheels.Whee
         return inspect(locate(location, expected), subdir, table)
     except Refusal as refusal:
         raise Failure(f"{name} {refusal}") from None
-    except (*inspection.UNREADABLE, *audit.DAMAGE) as error:
-        if not inspection.is_damage(error):
+    except (*UNREADABLE, *audit.DAMAGE) as error:
+        if not is_damage(error):
             raise
         raise Failure(f"{name} is damaged or not a wheel ({error}). Get it again.") from None

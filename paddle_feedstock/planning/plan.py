@@ -12,12 +12,11 @@ from typing import Any
 from paddle_recipe import platforms
 
 from .. import RECIPE
-from ..fetching import mirrors, tools
+from ..fetching import catalog, mirrors, tools, wheels
 from ..toolbox.messages import Failure, UsageError
 from ..toolbox.processes import Command, run
 from ..toolbox.storage import cache, once
-from . import wheels
-from .configs import Config
+from .configs import Config, available
 
 STATE = ".paddle-feedstock"
 
@@ -179,6 +178,10 @@ class Plan:
         """The recipe's sources but for kernels/, which lies in the feedstock and has no hash."""
         return [entry for entry in self.rendered["source"] if "url" in entry or "sha256" in entry]
 
+    @property
+    def downloads(self) -> list[catalog.Source]:
+        return list(map(catalog.for_entry, self.downloaded_entries))
+
     def requirements(self, section: str) -> list[str]:
         """A section's specs with the variant's pins, but without run exports.
 
@@ -193,3 +196,10 @@ class Plan:
         # conda reads a bare version in a pin as a prefix.
         pinned = [pins.get(spec, spec) for spec in specs]
         return [f"{s}.*" if s not in specs and "*" not in s else s for s in pinned]
+
+
+def all_downloads(recipe_folder: Path = RECIPE) -> list[catalog.Source]:
+    """The sources of every config, then every wheel that --from-wheel can take."""
+    plans = [Plan(config, cache(), recipe_folder=recipe_folder) for config in available()]
+    tarballs = dict.fromkeys(source for plan in plans for source in plan.downloads)
+    return [*tarballs, *map(catalog.for_wheel, wheels.Table(recipe_folder).current())]

@@ -29,7 +29,9 @@ LONGEST_WORK_PATH = 180
 def check_sources(plan: Plan) -> list[str]:
     if not (KERNELS / "CMakeLists.txt").is_file():
         return [f"{KERNELS} is missing, and every package needs its fixes.\nCheck it out again."]
-    return sources.collect_for(plan)
+    # A wheel that the user brought has been read already.
+    wanted = [] if plan.own_wheel else plan.downloads
+    return sources.collect(wanted, plan.source_folder, plan.sources, plan.is_offline)
 
 
 def check_emulation(plan: Plan) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from paddle_recipe import elf, patching
 
 from .. import RECIPE
-from ..fetching import official_wheel, sources
+from ..fetching import official_wheel
 from ..planning import configs
 from ..planning.plan import Plan
 from ..toolbox.storage import cache, once, sha256
@@ -83,7 +83,7 @@ def real_plan() -> Plan:
 def tarballs(toolchain: Toolchain) -> Path:
     """Return a folder like the one that `fetch` makes, with a tarball for each source."""
     plan = real_plan()
-    listed = list(zip(sources.listed(plan), plan.downloaded_entries, strict=True))
+    listed = list(zip(plan.downloads, plan.downloaded_entries, strict=True))
 
     def pack(folder: Path) -> None:
         tree = assemble(folder / "tree", plan, toolchain)
@@ -97,7 +97,7 @@ def tarballs(toolchain: Toolchain) -> Path:
 
     inputs = (
         *(fingerprint(STAND_IN), sha256(Path(__file__)), patched_python_files()),
-        *(sources.listed(plan), plan.rendered["about"], official_wheel.text_files(), toolchain),
+        *(plan.downloads, plan.rendered["about"], official_wheel.text_files(), toolchain),
     )
     return once("stand-in-sources", inputs, pack)
 
@@ -105,7 +105,7 @@ def tarballs(toolchain: Toolchain) -> Path:
 def replace_hashes(recipe: Path, stand_ins: Path) -> None:
     file = recipe / "recipe.yaml"
     text = file.read_text(encoding="utf-8")
-    for source in sources.listed(real_plan()):
+    for source in real_plan().downloads:
         text = text.replace(source.sha256, sha256(stand_ins / source.name))
     file.write_text(text, encoding="utf-8")
 

@@ -10,6 +10,7 @@ import numpy as np
 import paddle
 import pytest
 from kernel_cases import CASES
+
 from paddle_kernels import library as kernels
 
 AT_HWCAP = 16

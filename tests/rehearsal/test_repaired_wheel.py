@@ -6,7 +6,7 @@ import pytest
 from rattler.package_streaming import extract
 from stand_in_feedstock import last_log
 
-from paddle_feedstock.commands import inspection
+from paddle_feedstock.building import inspection
 from paddle_feedstock.fetching import tools
 from support import assert_succeeds, output_of
 

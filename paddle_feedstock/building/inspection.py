@@ -1,11 +1,9 @@
 """Run the recipe's audit on a finished .conda or wheel."""
 
-import errno
 import json
 import re
 import shutil
 import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,21 +12,11 @@ from rattler.package_streaming import extract
 
 from paddle_recipe import audit, platforms
 
-from ..toolbox.messages import Failure, is_machines_fault
+from ..toolbox.archives import UNREADABLE, is_damage
+from ..toolbox.messages import Failure
 from ..toolbox.storage import scratch_folder
 
-WHEEL_PLATFORMS = {name: platform.subdir for name, platform in platforms.BY_MACHINE.items()}
 LEGACY_GLIBC = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
-# zipfile raises RuntimeError for encryption and for an unknown compression.
-UNREADABLE = (
-    *(ExtractError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
-    *(OSError, AttributeError, KeyError, TypeError, ValueError),
-)
-# A wrong offset or a clash of names inside an archive ends in one of these.
-CAUSED_BY_CONTENT = (
-    *(None, errno.EINVAL, errno.EOVERFLOW, errno.ENOENT, errno.EEXIST),
-    *(errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP),
-)
 
 
 def files_in(root: Path) -> list[str]:
@@ -71,16 +59,11 @@ def open_wheel(archive: Path, root: Path) -> audit.Package:
         raise ValueError("it has no WHEEL file")
     # Installers go by the file's name. Paddle's differs from its WHEEL file.
     tags = f"{archive.stem} {metadata}"
-    machine = re.search(rf"linux\w*?_({'|'.join(WHEEL_PLATFORMS)})", tags)
+    machine = re.search(rf"linux\w*?_({'|'.join(platforms.BY_MACHINE)})", tags)
     floor = re.search(r"manylinux_(\d+)_(\d+)|manylinux\d+", tags)
     glibc = floor and (LEGACY_GLIBC.get(floor[0]) or f"{floor[1]}.{floor[2]}")
-    platform = WHEEL_PLATFORMS[machine[1]] if machine else "another platform"
+    platform = platforms.BY_MACHINE[machine[1]].subdir if machine else "another platform"
     return audit.Package(root, files_in(root), platform, glibc, is_conda=False)
-
-
-def is_damage(error: Exception) -> bool:
-    """Whether an error lies in the archive, and not in the machine that reads it."""
-    return getattr(error, "errno", None) in CAUSED_BY_CONTENT and not is_machines_fault(error)
 
 
 def findings(archive: Path, folder: Path) -> list[audit.Finding]:
@@ -90,7 +73,7 @@ def findings(archive: Path, folder: Path) -> list[audit.Finding]:
         raise Failure(f"{archive} is not a .conda or .whl file. Name one.")
     try:
         package = opener(archive, folder)
-    except UNREADABLE as error:
+    except (ExtractError, *UNREADABLE) as error:
         if not is_damage(error):
             raise
         reason = " ".join(str(error).split())
