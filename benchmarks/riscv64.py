@@ -12,7 +12,7 @@ from pathlib import Path
 
 from paddle_feedstock.commands.measurement import Result, select
 from paddle_feedstock.fetching import official_wheel, tools
-from paddle_feedstock.rehearsal import kernels, toolchain
+from paddle_feedstock.rehearsal import toolchain
 from paddle_feedstock.rehearsal.recipe_run import PROGRAMS, REPLAY
 from paddle_feedstock.toolbox.messages import Failure, say
 from paddle_feedstock.toolbox.processes import Command, on_all_cores
@@ -21,9 +21,11 @@ from paddle_feedstock.toolbox.storage import once, sha256
 from . import (
     ELEMENTWISE_NAMES,
     MODEL_NAMES,
+    OCR_NAMES,
     RIVALLED_NAMES,
     SLEEF_NAMES,
     chart,
+    cross_builds,
     paddle_programs,
     riscv64_engines,
 )
@@ -37,12 +39,7 @@ UNIT = (
 )
 SUFFIXES = {"float32": "", "float64": " float64"}
 # The counting qemu has no hwprobe, so OpenBLAS cannot find out for itself.
-OPENBLAS_CORES = {
-    "no V": "riscv64_generic",
-    "VLEN 128": "riscv64_zvl128b",
-    "VLEN 256": "riscv64_zvl256b",
-    "VLEN 512": "riscv64_generic",
-}
+OPENBLAS_CORES = {"no V": "riscv64_generic", "VLEN 256": "riscv64_zvl256b"}
 
 Profile = list[tuple[str, Count]]
 
@@ -62,35 +59,32 @@ def recorded_trace(name: str) -> Path:
     )
 
 
-def library_program() -> Path:
-    sources = (REPLAY / "kernels.cc", *sorted(REPLAY.glob("*.h")))
-    cross = toolchain.get()
-
-    def link(folder: Path) -> None:
-        kernels.build_replay(cross, folder / "program", "-DASSUME_VECTORS")
-
-    inputs = (kernels.loop_objects(cross), [sha256(path) for path in sources])
-    return once("riscv64-replay", inputs, link) / "program"
-
-
 def scalar_program() -> Path:
     return paddle_programs.build(toolchain.get(), HERE / "programs/scalar.cc")
 
 
-def replay(program: Path, trace_name: str, cpu: str) -> Profile:
+def replay(command: Command, program: Path, trace_name: str) -> Profile:
     """Counts repeat exactly, so they are kept for as long as the program and the trace are."""
-    command, trace = emulator(cpu), recorded_trace(trace_name)
+    trace = recorded_trace(trace_name)
 
     def count_into(folder: Path) -> None:
-        say(f"Counting {trace_name}, {cpu}")
+        say(f"Counting {trace_name} in {program.name}")
         with tempfile.NamedTemporaryFile(dir=folder) as results:
             profile = count(command, program, trace, results.name)
             if trace_name in MODEL_NAMES:
                 run_module(official_wheel.venv_python(), "comparison", trace, results.name)
         (folder / "profile.json").write_text(json.dumps(profile))
 
-    saved = once("counts", (command, program, trace), count_into) / "profile.json"
+    saved = once("counts", (command, sha256(program), trace), count_into) / "profile.json"
     return [(name, Count(*numbers)) for name, numbers in json.loads(saved.read_text())]
+
+
+def in_paddle(trace_name: str) -> Profile:
+    return replay(emulator("no V"), scalar_program(), trace_name)
+
+
+def in_our_loops(trace_name: str, cpu: str) -> Profile:
+    return replay(riscv64_engines.our_emulator(cpu), cross_builds.build("replay"), trace_name)
 
 
 def compare(name: str, baseline: Count, ours: Count, **others: Count) -> Result:
@@ -104,8 +98,8 @@ def compare(name: str, baseline: Count, ours: Count, **others: Count) -> Result:
     return Result(name, baseline.instructions, ours.instructions, extra)
 
 
-def against_ncnn(model: str, name: str) -> Result:
-    theirs, ours = riscv64_engines.in_ncnn(model), riscv64_engines.in_our_engine(model)
+def against_ncnn(model: str, cpu: str, name: str) -> Result:
+    theirs, ours = riscv64_engines.in_ncnn(model, cpu), riscv64_engines.in_our_engine(model, cpu)
     extra = {
         "share": ours.second.weighted / theirs.second.weighted,
         "share in the first run": ours.first.weighted / theirs.first.weighted,
@@ -115,23 +109,23 @@ def against_ncnn(model: str, name: str) -> Result:
 
 
 def whole_model(name: str) -> Result:
-    scalar = total(counted for _, counted in replay(scalar_program(), name, "no V"))
+    scalar = total(counted for _, counted in in_paddle(name))
     return compare(name, scalar, riscv64_engines.in_our_engine(name).second)
 
 
 def elementwise(operator: str, dtype: str, name: str) -> Result:
-    baseline = dict(replay(scalar_program(), dtype, "no V"))[operator]
+    baseline = dict(in_paddle(dtype))[operator]
     ours = {
-        width: dict(replay(library_program(), dtype, f"VLEN {width}"))[operator]
-        for width in ("256", "128", "512")
+        cpu: dict(in_our_loops(dtype, cpu))[operator]
+        for cpu in ("VLEN 256", "VLEN 128", "VLEN 512", "no V")
     }
-    return compare(name, baseline, ours.pop("256"), **ours)
+    return compare(name, baseline, ours.pop("VLEN 256"), **ours)
 
 
 def sleef_for_libm(operator: str, dtype: str, name: str) -> Result:
     with_sleef = paddle_programs.build(toolchain.get(), PROGRAMS / "functors.cc", sleef=True)
     libm, sleef = (
-        dict(replay(program, f"SLEEF {dtype}", "no V"))[operator].instructions
+        dict(replay(emulator("no V"), program, f"SLEEF {dtype}"))[operator].instructions
         for program in (scalar_program(), with_sleef)
     )
     return Result(name, libm, sleef)
@@ -148,7 +142,8 @@ def linear_algebra(baseline_blas: str, name: str) -> Result:
 
 # Each case is called with its own name.
 CASES: dict[str, Callable[[str], Result]] = {
-    **{f"{model} against ncnn": partial(against_ncnn, model) for model in RIVALLED_NAMES},
+    **{f"{model} against ncnn": partial(against_ncnn, model, "VLEN 256") for model in RIVALLED_NAMES},
+    **{f"{model} without vectors against ncnn": partial(against_ncnn, model, "no V") for model in OCR_NAMES},
     **dict.fromkeys(MODEL_NAMES, whole_model),
     **{
         f"{operator}{suffix}": partial(elementwise, operator, dtype)
@@ -172,7 +167,8 @@ def measure(pattern: str = "*") -> list[Result]:
             "the cross compiler and the official wheel need x86-64. Run this suite there."
         )
     results = on_all_cores(lambda name: CASES[name](name), names)
-    models = [result for result in results if result.name.endswith(" against ncnn")]
+    charted = [f"{model} against ncnn" for model in RIVALLED_NAMES]
+    models = [result for result in results if result.name in charted]
     if len(models) == len(RIVALLED_NAMES):
         OUTPUT.mkdir(exist_ok=True)
         chart.write(models, OUTPUT / "riscv64-speed.svg")

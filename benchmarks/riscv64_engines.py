@@ -1,25 +1,22 @@
-"""Count a model's runs in our engine and in ncnn, at VLEN 256 on one thread."""
+"""Count a model's runs in our engine and in ncnn, on one thread."""
 
 import json
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from paddle_feedstock import FEEDSTOCK
-from paddle_feedstock.fetching import tools
 from paddle_feedstock.rehearsal import toolchain
 from paddle_feedstock.toolbox.messages import Failure, say
 from paddle_feedstock.toolbox.processes import Command, run
-from paddle_feedstock.toolbox.storage import locked, once, scratch_folder, sha256
+from paddle_feedstock.toolbox.storage import once, scratch_folder, sha256
 
 from . import OCR_NAMES, environments
+from .cross_builds import KERNELS, build
 from .environments import HERE, MODULE_PATH, digests
 from .instructions import Count, count, counting_qemu
 from .ocr import unpacked
 
-KERNELS = FEEDSTOCK / "kernels"
 NCNN, PNNX = "ncnn==1.0.20261020", "pnnx==20261020"
 # ncnn takes no batches.
 SHAPES = {
@@ -34,9 +31,9 @@ class Runs(NamedTuple):
     second: Count
 
 
-def emulator(**env: str) -> Command:
+def emulator(cpu: str, **env: str) -> Command:
     counting = replace(toolchain.get(), qemu=counting_qemu("riscv64"))
-    return counting.emulator("VLEN 256", "netlib", **env)
+    return counting.emulator(cpu, "netlib", **env)
 
 
 def model_files(name: str) -> Path:
@@ -51,23 +48,6 @@ def kept_runs(inputs: object, measure: Callable[[], list[tuple[str, Count]]]) ->
     return Runs(*(Count(*numbers) for _, numbers in json.loads((folder / "runs").read_text())))
 
 
-@cache
-def engine_program() -> Path:
-    """The build folder is kept, so that only what has changed is compiled again."""
-    cross, highway = toolchain.get(), tools.highway(tools.CHANNELS)
-    cmake = tools.environment("cmake", ["cmake>=3.25"]) / "bin/cmake"
-
-    def configure(folder: Path) -> None:
-        compiler = ";".join(map(str, cross.command("g++")))
-        options = [f"-DCMAKE_CXX_COMPILER={compiler}", f"-DCMAKE_PREFIX_PATH={highway}"]
-        run([cmake, "-S", KERNELS, "-B", folder, "-DPADDLE_KERNELS_WITH_PADDLE=OFF", *options])
-
-    folder = once("riscv64-engine", (KERNELS, cross.root, highway), configure)
-    with locked(folder / "lock"):
-        run([cmake, "--build", folder, "--target", "run_stretch", "--parallel", "2"])
-    return folder / "run_stretch"
-
-
 def vectors_reported() -> Path:
     cross, source = toolchain.get(), HERE / "programs/vectors.c"
 
@@ -75,6 +55,11 @@ def vectors_reported() -> Path:
         run([*cross.command("gcc"), "-shared", "-fPIC", source, "-o", folder / "vectors.so"])
 
     return once("riscv64-vectors", (cross.root, sha256(source)), compile_into) / "vectors.so"
+
+
+def our_emulator(cpu: str) -> Command:
+    preload = {} if cpu == "no V" else {"LD_PRELOAD": str(vectors_reported())}
+    return emulator(cpu, PADDLE_KERNELS="1", **preload)
 
 
 def run_stretches(*arguments: str | Path) -> None:
@@ -89,13 +74,13 @@ def stretch_files(model: Path) -> Path:
     return once("stretch", inputs, lambda folder: run_stretches("write", model, folder))
 
 
-def in_our_engine(name: str) -> Runs:
-    model, program = model_files(name), engine_program()
+def in_our_engine(name: str, cpu: str = "VLEN 256") -> Runs:
+    model, program = model_files(name), build("run_stretch")
     files = stretch_files(model)
-    qemu = emulator(LD_PRELOAD=str(vectors_reported()), PADDLE_KERNELS="1")
+    qemu = our_emulator(cpu)
 
     def measure() -> list[tuple[str, Count]]:
-        say(f"Counting {name} in the engine")
+        say(f"Counting {name} in the engine, {cpu}")
         with scratch_folder() as scratch:
             arguments: Command = [files / "stretch", "1", "2", scratch / "output", files / "x"]
             counted = count(qemu, program, *arguments)
@@ -118,16 +103,16 @@ def converted(name: str) -> Path:
     return once("ncnn-model", (source, pnnx), convert)
 
 
-def in_ncnn(name: str) -> Runs:
+def in_ncnn(name: str, cpu: str) -> Runs:
     ncnn = unpacked("ncnn", "--python-version=3.14", "--platform=manylinux_2_39_riscv64", NCNN)
-    qemu = emulator(PYTHONPATH=f"{MODULE_PATH['PYTHONPATH']}:{ncnn}", OMP_NUM_THREADS="1")
+    qemu = emulator(cpu, PYTHONPATH=f"{MODULE_PATH['PYTHONPATH']}:{ncnn}", OMP_NUM_THREADS="1")
     python, folder = toolchain.get().sysroot / "usr/bin/python3.14", converted(name)
 
     def measure() -> list[tuple[str, Count]]:
-        say(f"Counting {name} in ncnn")
+        say(f"Counting {name} in ncnn, {cpu}")
         worker: Command = ["-m", "benchmarks.ncnn_worker", model_files(name), folder]
         counted = count(qemu, python, *worker)
-        if any(one.weighted == one.instructions for _, one in counted):
+        if cpu != "no V" and any(one.weighted == one.instructions for _, one in counted):
             raise Failure("ncnn used no vectors, so its count is too high")
         return counted
 

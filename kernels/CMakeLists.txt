@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(paddle_kernels LANGUAGES CXX)
 
 option(PADDLE_KERNELS_WITH_PADDLE "Build the library itself, and not only its Paddle-free parts" ON)
+option(PADDLE_KERNELS_VECTORS "Build the loops for vector instructions" ON)
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -21,14 +22,7 @@ if(PADDLE_KERNELS_WITH_PADDLE)
 endif()
 include(cmake/highway.cmake)
 
-add_library(vector_loops OBJECT src/loops/table.cc)
-target_link_libraries(vector_loops PRIVATE highway)
-# The loops need nothing of the C++ runtime.
-target_compile_options(vector_loops PRIVATE ${LOOP_OPTIONS} ${VECTOR_OPTIONS} -fno-exceptions)
-
-# All that loops.h declares.
-add_library(loops STATIC src/cpu.cc $<TARGET_OBJECTS:vector_loops>)
-target_include_directories(loops PUBLIC src)
+include(src/loops/loops.cmake)
 
 if(PADDLE_KERNELS_WITH_PADDLE)
   add_library(wrappers OBJECT src/wrappers/install.cc)

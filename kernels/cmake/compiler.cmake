@@ -1,4 +1,4 @@
-# Sets MACHINE, LOOP_OPTIONS and VECTOR_OPTIONS, and refuses a compiler that cannot build the loops.
+# Sets MACHINE, and refuses a compiler that cannot build the loops.
 
 # The compiler knows its target, whether or not CMake was told of a cross build.
 separate_arguments(compiler_words UNIX_COMMAND "${CMAKE_CXX_COMPILER_ARG1}")
@@ -6,18 +6,10 @@ execute_process(COMMAND "${CMAKE_CXX_COMPILER}" ${compiler_words} -dumpmachine
                 OUTPUT_VARIABLE triplet OUTPUT_STRIP_TRAILING_WHITESPACE)
 string(REGEX MATCH "^[^-]+" MACHINE "${triplet}")
 
-# The loops round each step where their source says so.
-set(LOOP_OPTIONS -ffp-contract=off -fno-math-errno -DHWY_COMPILE_ONLY_STATIC)
-
-# src/cpu.cc checks for these same extensions at run time.
 set(oldest_gcc 12)
 if(NOT triplet MATCHES "^(x86_64|aarch64|riscv64)-.*linux")
   message(FATAL_ERROR "paddle-kernels needs Linux on x86-64, aarch64 or riscv64, not ${triplet}.")
-elseif(MACHINE STREQUAL "x86_64")
-  set(VECTOR_OPTIONS -march=x86-64-v3 -DHWY_DISABLE_PCLMUL_AES)
-elseif(MACHINE STREQUAL "riscv64")
-  # GCC's early scheduling keeps more values alive than there are wide vector registers.
-  set(VECTOR_OPTIONS -march=rv64gcv -fno-schedule-insns)
+elseif(MACHINE STREQUAL "riscv64" AND PADDLE_KERNELS_VECTORS)
   # The first with all of RVV 1.0's intrinsics.
   set(oldest_gcc 14)
 endif()

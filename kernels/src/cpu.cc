@@ -1,4 +1,4 @@
-// Decides whether the loops may run. This is baseline code, which any CPU can execute.
+// Chooses the loops that this CPU can run. This is baseline code, which any CPU can execute.
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -9,7 +9,7 @@
 
 namespace paddle_kernels {
 
-extern const Loops kLoops;
+extern const Loops kScalarLoops, kVectorLoops, kAvx512Loops;
 
 namespace {
 
@@ -18,9 +18,11 @@ bool TurnedOff(const char* variable) {
   return setting && std::strcmp(setting, "0") == 0;
 }
 
-#if defined(__riscv)
-constexpr char kTarget[] = "RVV 1.0";
+#if !WITH_VECTORS
+constexpr char kNoVectors[] = "the library was built without vector code";
 
+const Loops* VectorLoops() { return nullptr; }
+#elif defined(__riscv)
 // False also where there is no hwprobe to ask, as before Linux 6.4.
 bool KernelDeniesVectors() {
   // Older kernel headers lack these numbers.
@@ -48,34 +50,50 @@ bool IsDraft() {
   return vtype < 0;
 }
 
-const char* WhyNoVectors() {
-  if (TurnedOff("PADDLE_RVV")) return "PADDLE_RVV=0";
-  if (!(getauxval(AT_HWCAP) & (1 << ('V' - 'A')))) return "Linux reports no V extension";
+const Loops* VectorLoops() {
+  if (!(getauxval(AT_HWCAP) & (1 << ('V' - 'A')))) return nullptr;
   // Vendors' kernels also report V for the incompatible draft 0.7.1.
-  return KernelDeniesVectors() || IsDraft() ? "the CPU's vectors are not RVV 1.0" : nullptr;
+  return KernelDeniesVectors() || IsDraft() ? nullptr : &kVectorLoops;
 }
 #elif defined(__x86_64__)
-constexpr char kTarget[] = "AVX2";
+constexpr char kNoVectors[] = "the CPU lacks AVX2 or FMA";
 
-const char* WhyNoVectors() {
-  return __builtin_cpu_supports("x86-64-v3") ? nullptr : "the CPU lacks AVX2 or FMA";
+const Loops* VectorLoops() {
+  if (__builtin_cpu_supports("x86-64-v4") && !TurnedOff("PADDLE_AVX512")) return &kAvx512Loops;
+  return __builtin_cpu_supports("x86-64-v3") ? &kVectorLoops : nullptr;
 }
 #elif defined(__aarch64__)
-constexpr char kTarget[] = "NEON";
+constexpr char kNoVectors[] = "the CPU lacks NEON";
 
-const char* WhyNoVectors() {
-  return getauxval(AT_HWCAP) & HWCAP_ASIMD ? nullptr : "the CPU lacks NEON";
-}
+const Loops* VectorLoops() { return getauxval(AT_HWCAP) & HWCAP_ASIMD ? &kVectorLoops : nullptr; }
 #endif
+
+struct Choice {
+  const Loops* loops;
+  const char* why_none;
+};
+
+Choice Choose() {
+  if (TurnedOff("PADDLE_KERNELS")) return {nullptr, "PADDLE_KERNELS=0"};
+  if (const Loops* loops = VectorLoops()) return {loops, nullptr};
+#if defined(__riscv)
+  return {&kScalarLoops, nullptr};
+#else
+  return {nullptr, kNoVectors};
+#endif
+}
+
+const Choice& Chosen() {
+  static const Choice choice = Choose();
+  return choice;
+}
 
 }  // namespace
 
-const char* VectorTarget() { return kTarget; }
+const bool kHasVectorCode = WITH_VECTORS;
 
-const char* WhyNoLoops() {
-  return TurnedOff("PADDLE_KERNELS") ? "PADDLE_KERNELS=0" : WhyNoVectors();
-}
+const Loops* UsableLoops() { return Chosen().loops; }
 
-const Loops* UsableLoops() { return WhyNoLoops() ? nullptr : &kLoops; }
+const char* WhyNoLoops() { return Chosen().why_none; }
 
 }  // namespace paddle_kernels

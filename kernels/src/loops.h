@@ -92,8 +92,15 @@ struct ElementLoops {
 // bytes fits a 32-bit lane, and a size fits BLAS's int.
 constexpr int64_t kCountLimit = int64_t{1} << 29;
 
+struct Tiles;
+
 // Images are NCHW. Only batch_norm and layer_norm may write over their input.
 struct Loops {
+  // The name of the vector instructions that these loops were compiled for.
+  const char* target;
+  bool has_vectors;
+  const Tiles* tiles;
+
   ElementLoops<float> f32;
   ElementLoops<double> f64;
 
@@ -125,11 +132,11 @@ struct Loops {
   void (*gather)(const float* x, float* out, const Walk&);
 };
 
-// Null on a CPU without the vectors, with PADDLE_KERNELS=0, and on riscv64 with PADDLE_RVV=0.
+// The fastest loops that this CPU can run, chosen on the first call. Null with PADDLE_KERNELS=0,
+// and on x86-64 and aarch64 without vectors.
 const Loops* UsableLoops();
 // The reason, in words. Null if the loops may run.
 const char* WhyNoLoops();
-// The name of the instructions that the loops were compiled for.
-const char* VectorTarget();
+extern const bool kHasVectorCode;
 
 }  // namespace paddle_kernels

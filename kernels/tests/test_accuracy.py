@@ -1,4 +1,4 @@
-"""Every vector target stays within the same bounds of the exact results."""
+"""Every instruction set stays within the same bounds of the exact results."""
 
 import shutil
 
@@ -9,7 +9,7 @@ from traces.bounds import BOUNDS, SLACK
 
 from machines import output_of
 
-CPUS = ["AVX2", "NEON", "VLEN 128", "VLEN 512"]
+CPUS = ["AVX2", "NEON", "no V", "VLEN 128", "VLEN 512"]
 
 
 @pytest.fixture(scope="module")

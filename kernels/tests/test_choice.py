@@ -2,9 +2,9 @@
 
 import pytest
 
-from machines import emulator, output_of
+from machines import PROJECT, compiler, emulator, output_of
 
-NOT_RVV_1 = "the CPU's vectors are not RVV 1.0"
+SCALAR = "none (plain rv64gc)"
 
 
 @pytest.mark.parametrize(
@@ -12,16 +12,17 @@ NOT_RVV_1 = "the CPU's vectors are not RVV 1.0"
     [
         ("VLEN 256", "today", "RVV 1.0"),
         ("VLEN 256", "no-hwprobe", "RVV 1.0"),
-        ("VLEN 256", "hwprobe-no-v", NOT_RVV_1),
-        ("no V", "today", "Linux reports no V extension"),
-        ("no V", "no-hwprobe", "Linux reports no V extension"),
+        ("VLEN 256", "hwprobe-no-v", SCALAR),
+        ("no V", "today", SCALAR),
+        ("no V", "no-hwprobe", SCALAR),
         ("NEON", "today", "NEON"),
         ("AVX2", "today", "AVX2"),
         ("no AVX2", "today", "the CPU lacks AVX2 or FMA"),
     ],
 )
 def test_choice(command, cpu, linux, answer):
-    assert output_of(*command("test_choice", cpu), linux).splitlines()[-1] == answer
+    output = output_of(*command("test_choice", cpu), linux, env={"PADDLE_AVX512": 0})
+    assert output.splitlines()[-1] == answer
 
 
 def test_the_draft_is_refused_where_only_the_cpu_can_tell(build, tmp_path):
@@ -42,10 +43,23 @@ def test_the_draft_is_refused_where_only_the_cpu_can_tell(build, tmp_path):
     draft = tmp_path / "draft"
     draft.write_bytes(code)
     draft.chmod(0o755)
-    assert output_of(*emulator("VLEN 128"), draft, "no-hwprobe").strip() == NOT_RVV_1
+    assert output_of(*emulator("VLEN 128"), draft, "no-hwprobe").strip() == SCALAR
 
 
-@pytest.mark.parametrize("variable", ["PADDLE_RVV", "PADDLE_KERNELS"])
-def test_a_variable_turns_the_vectors_off(command, variable):
-    output = output_of(*command("test_choice", "VLEN 256"), env={variable: 0})
-    assert output.strip() == f"{variable}=0"
+def test_a_variable_turns_the_loops_off(command):
+    output = output_of(*command("test_choice", "VLEN 256"), env={"PADDLE_KERNELS": 0})
+    assert output.strip() == "PADDLE_KERNELS=0"
+
+
+@pytest.mark.parametrize(
+    ("cpu", "machine", "answer"),
+    [
+        ("VLEN 256", "riscv64", SCALAR),
+        ("AVX2", "x86_64", "the library was built without vector code"),
+    ],
+)
+def test_a_build_can_leave_out_the_vector_code(tmp_path, cpu, machine, answer):
+    options = ["-DPADDLE_KERNELS_WITH_PADDLE=OFF", "-DPADDLE_KERNELS_VECTORS=OFF"]
+    output_of("cmake", "-S", PROJECT, "-B", tmp_path, *options, env={"CXX": compiler(machine)})
+    output_of("cmake", "--build", tmp_path, "--target", "test_choice")
+    assert output_of(*emulator(cpu), tmp_path / "test_choice").strip() == answer

@@ -12,12 +12,12 @@ def test_loops_stay_inside_their_arrays(build):
     assert output_of(build("test_loops", sanitizer="address"), 300).split() == ["done"]
 
 
-@pytest.mark.parametrize("cpu", ["NEON", "VLEN 128", "VLEN 256", "VLEN 512"])
+@pytest.mark.parametrize("cpu", ["NEON", "no V", "VLEN 128", "VLEN 256", "VLEN 512"])
 def test_loops_on_random_shapes(command, cpu):
     assert output_of(*command("test_loops", cpu), 60).split() == ["done"]
 
 
-@pytest.mark.parametrize("cpu", ["AVX2", "VLEN 128", "VLEN 256", "VLEN 512", "VLEN 1024"])
+@pytest.mark.parametrize("cpu", ["AVX2", "no V", "VLEN 128", "VLEN 256", "VLEN 512", "VLEN 1024"])
 def test_eager_products_on_random_shapes(command, cpu):
     assert output_of(*command("test_products", cpu), 150).split() == ["done"]
 
@@ -27,10 +27,17 @@ def test_eager_products_stay_inside_their_arrays(build):
     assert output_of(build("test_products", sanitizer="address"), 3000).split() == ["done"]
 
 
-@pytest.mark.parametrize("machine", ["riscv64", "x86_64"])
-def test_vector_code_shares_nothing_with_baseline_code(build, machine):
+@pytest.mark.parametrize(
+    ("machine", "target", "table"),
+    [
+        ("riscv64", "vector_loops", "kVectorLoops"),
+        ("x86_64", "vector_loops", "kVectorLoops"),
+        ("x86_64", "avx512_loops", "kAvx512Loops"),
+    ],
+)
+def test_vector_code_shares_nothing_with_baseline_code(build, machine, target, table):
     """A shared inline function, or an initializer, would run on a CPU without vectors."""
-    (vector_code,) = build("test_choice", machine).parent.glob("*/vector_loops.dir/**/*.o")
+    (vector_code,) = build("test_choice", machine).parent.glob(f"*/{target}.dir/**/*.o")
     public = output_of("nm", "-gC", "--defined-only", vector_code)
-    assert re.findall(r"\S+$", public, re.MULTILINE) == ["paddle_kernels::kLoops"]
+    assert re.findall(r"\S+$", public, re.MULTILINE) == [f"paddle_kernels::{table}"]
     assert "init_array" not in output_of("readelf", "-SW", vector_code)

@@ -20,7 +20,7 @@ sys.exit(__main__.main())
 
 def test_it_names_the_target_and_compares():
     rows = {line[:9].strip(): line[9:] for line in output_of(*REPORT).splitlines()}
-    assert rows["Vectors"] in ("AVX2", "NEON", "RVV 1.0")
+    assert rows["Vectors"] in ("AVX2", "AVX-512", "NEON", "RVV 1.0")
     assert {"CPU", "conv2d", "softmax", "a network", "Every res"} <= rows.keys()
 
 

@@ -55,7 +55,6 @@ def build_replay(toolchain: Toolchain, program: Path, *flags: str) -> Path:
 def check_choice(program: Path, toolchain: Toolchain) -> None:
     without_loops = {
         "no V": toolchain.emulator("no V"),
-        "PADDLE_RVV=0": toolchain.emulator("VLEN 256", "openblas", PADDLE_RVV="0"),
         "PADDLE_KERNELS=0": toolchain.emulator("VLEN 256", "openblas", PADDLE_KERNELS="0"),
     }
     for setting, emulator in without_loops.items():
@@ -91,7 +90,7 @@ def measure_errors(built: StandInBuild, toolchain: Toolchain) -> list[dict[str, 
 
 def check_isolation(built: StandInBuild, toolchain: Toolchain) -> str:
     """Vector code that the linker could share, or that runs at load, would crash plain rv64gc."""
-    (loops,) = (path for path in loop_objects(toolchain) if path.stem == "table")
+    (loops,) = (path for path in loop_objects(toolchain) if path.stem == "vector_loops")
     symbols = run([*toolchain.command("nm"), "--demangle", "--defined-only", loops])
     lines = [line.split(maxsplit=2) for line in symbols.splitlines()]
     if shared := [name for _, kind, name in lines if kind in "TW" or "_GLOBAL__sub" in name]:

@@ -69,7 +69,7 @@ class Toolchain:
         settings = {"LD_LIBRARY_PATH": path, "OPENBLAS_NUM_THREADS": "1", **env}
         return [
             *(self.qemu, "-L", self.sysroot, "-cpu", CPUS.get(cpu, cpu)),
-            *("-U", "OPENBLAS_CORETYPE", "-U", "PADDLE_RVV"),
+            *("-U", "OPENBLAS_CORETYPE"),
             *(word for name, value in settings.items() for word in ("-E", f"{name}={value}")),
         ]
 

@@ -86,8 +86,8 @@ def compile_loops(
     """Give the objects behind loops.h: the loops, and the check of the CPU."""
     build = folder / platform.machine
     build_without_paddle(compiler, highway_include, build, ["loops"], extra_flags, cmake)
-    objects = {name: next(build.rglob(f"{name}.cc.o")) for name in ("table", "cpu")}
-    return [path.replace(folder / f"{name}.o") for name, path in objects.items()]
+    targets = {path.stem: code for path in build.glob("*/*.dir") for code in path.rglob("*.cc.o")}
+    return [path.replace(folder / f"{name}.o") for name, path in targets.items()]
 
 
 def check(

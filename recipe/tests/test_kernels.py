@@ -19,7 +19,8 @@ ROUNDS = int(os.environ.get("KERNEL_TEST_ROUNDS", "12"))
 SUMMING = re.compile(r"conv|matmul|pool|norm|interp|gelu|scale|hardsigmoid")
 TOLERANCES = {"float32": 2e-6, "float64": 4e-15}
 
-# A --scalar package has no library, and a riscv64 CPU may have no vectors.
+# On riscv64 without vectors, Paddle's own kernels are as fast as ours for these.
+NEED_VECTORS = re.compile(r"log|tanh|relu6|leaky_relu|dropout|transpose|.*_interp")
 WRAPPED = sorted(kernels.calls())
 
 
@@ -91,7 +92,7 @@ def has_vectors():
     hardware = ctypes.CDLL(None).getauxval(AT_HWCAP)
     # T-Head's cores report V for the draft 0.7.1.
     is_draft = re.search(r"xtheadvector|mvendorid\s*: 0x5b7", Path("/proc/cpuinfo").read_text())
-    if is_draft and WRAPPED:
+    if is_draft and ("log", "float32") in WRAPPED:
         # Its newer cores have RVV 1.0, under the same vendor's number.
         return True
     return bool(hardware >> (ord("V") - ord("A")) & 1) and not is_draft
@@ -99,11 +100,13 @@ def has_vectors():
 
 def test_every_kernel_is_wrapped_where_the_library_can_run():
     is_riscv = platform.machine() == "riscv64"
-    switches = ["PADDLE_KERNELS", *["PADDLE_RVV"] * is_riscv]
-    is_on = kernels.FILE.exists() and "0" not in map(os.environ.get, switches)
     has_products = (os.environ.get("PADDLE_GEMM") or str(int(is_riscv))) != "0"
     expected = sorted(case for case in CASES if has_products or case[0] != "matmul")
-    assert (expected if is_on and has_vectors() else []) == WRAPPED
+    if not kernels.FILE.exists() or os.environ.get("PADDLE_KERNELS") == "0":
+        expected = []
+    elif not (ctypes.CDLL(kernels.FILE).paddle_kernels_has_vector_code() and has_vectors()):
+        expected = [case for case in expected if is_riscv and not NEED_VECTORS.fullmatch(case[0])]
+    assert expected == WRAPPED
 
 
 @pytest.mark.parametrize(("kernel", "dtype"), WRAPPED)

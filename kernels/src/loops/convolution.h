@@ -13,7 +13,7 @@ bool IsPointwise(const Axis& axis) {
   return axis.kernel == 1 && axis.stride == 1 && axis.pad == 0 && axis.in == axis.out;
 }
 
-bool ConvolveDepthwise(const float* x, const float* filter, float* out, const Convolution& c) {
+bool ConvolvePlanes(const float* x, const float* filter, float* out, const Convolution& c) {
   const Wide<float> d;
   PaddedPlane plane(c.height, c.width, 0, ScratchLimit(c));
   // Under a filter nearly as wide as the image, most of a run would be thrown away.
@@ -86,7 +86,7 @@ bool ConvolveInBands(const float* x, const float* filter, float* out, const Conv
 bool Convolve(const float* x, const float* filter, float* out, const Convolution& c, Gemm gemm) {
   // From a few filters a channel, a matrix product is faster.
   if (c.groups == c.in_channels && c.out_channels <= 4 * c.in_channels) {
-    if (ConvolveDepthwise(x, filter, out, c)) return true;
+    if (ConvolvePlanes(x, filter, out, c)) return true;
   }
   if (IsPointwise(c.height) && IsPointwise(c.width)) {
     ConvolvePointwise(x, filter, out, c, gemm);

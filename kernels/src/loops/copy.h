@@ -30,9 +30,9 @@ PADDLE_KERNELS_INLINE void CopyDenseRows(D d, const float* x, int64_t x_pitch, f
   }
 }
 
-void CopyEvenColumns(const float* x, int64_t x_pitch, float* out, int64_t out_pitch, int64_t rows,
-                     int64_t columns) {
-  const Medium<float> d;
+template <class D>
+void CopyEvenColumns(D d, const float* x, int64_t x_pitch, float* out, int64_t out_pitch,
+                     int64_t rows, int64_t columns) {
   const int64_t width = Width(d);
   // The element after a row's last may lie outside x, so it is never read.
   if (columns <= width) {
@@ -65,6 +65,7 @@ constexpr bool kGathersPay = kIsRvv;
 // Turns four rows of four elements in registers, which takes a quarter of the loads and stores.
 PADDLE_KERNELS_INLINE void TransposeBlock(const float* x, int64_t x_pitch, float* out,
                                           int64_t out_pitch) {
+#if HWY_TARGET != HWY_SCALAR
   const Full128<float> d;
   const auto row = [&](int i) { return LoadU(d, x + i * x_pitch); };
   const auto store = [&](auto top, auto bottom, float* to) {
@@ -74,6 +75,7 @@ PADDLE_KERNELS_INLINE void TransposeBlock(const float* x, int64_t x_pitch, float
   const auto r0 = row(0), r1 = row(1), r2 = row(2), r3 = row(3);
   store(InterleaveLower(d, r0, r1), InterleaveLower(d, r2, r3), out);
   store(InterleaveUpper(d, r0, r1), InterleaveUpper(d, r2, r3), out + 2 * out_pitch);
+#endif
 }
 
 void GatherColumns(const float* x, int64_t x_pitch, int64_t step, float* out, int64_t out_pitch,
@@ -87,7 +89,7 @@ void GatherColumns(const float* x, int64_t x_pitch, int64_t step, float* out, in
       const int64_t count = HWY_MIN(columns - first, width);
       const float* from = x + first * step;
       float *to = out + first, *const end = to + HWY_MIN(rows, kTile) * out_pitch;
-      if (!kGathersPay && x_pitch == 1 && count == kTile) {
+      if (!kGathersPay && !kIsScalar && x_pitch == 1 && count == kTile) {
         for (int64_t n = HWY_MIN(rows, kTile); n >= 4; n -= 4, from += 4, to += 4 * out_pitch) {
           for (int i = 0; i < kTile; i += 4)
             TransposeBlock(from + i * step, step, to + i, out_pitch);
@@ -109,7 +111,10 @@ void GatherColumns(const float* x, int64_t x_pitch, int64_t step, float* out, in
 
 PADDLE_KERNELS_INLINE void CopyRows(const float* x, int64_t x_pitch, int64_t step, float* out,
                                     int64_t out_pitch, int64_t rows, int64_t columns) {
-  if (step == 2 && columns > 3) return CopyEvenColumns(x, x_pitch, out, out_pitch, rows, columns);
+#if HWY_TARGET != HWY_SCALAR
+  if (step == 2 && columns > 3)
+    return CopyEvenColumns(Medium<float>(), x, x_pitch, out, out_pitch, rows, columns);
+#endif
   if (step != 1) return GatherColumns(x, x_pitch, step, out, out_pitch, rows, columns);
   // On RVV hardware, a wide vector takes its full time however few of its lanes are in use.
   if (kIsRvv && columns <= Width(Narrow<float>())) {

@@ -11,7 +11,9 @@
 
 #include "../loops.h"
 
+#if !defined(HWY_COMPILE_ONLY_SCALAR)
 static_assert(!(HWY_TARGET & (HWY_SCALAR | HWY_EMU128)), "The compiler's flags enable no vectors.");
+#endif
 
 #define PADDLE_KERNELS_INLINE [[gnu::always_inline]] inline
 
@@ -21,6 +23,28 @@ namespace {
 using namespace hwy::HWY_NAMESPACE;
 
 constexpr bool kIsRvv = HWY_TARGET == HWY_RVV;
+// On plain rv64gc, a vector has one lane and lives in a floating-point register.
+constexpr bool kIsScalar = HWY_TARGET == HWY_SCALAR;
+
+#if HWY_TARGET == HWY_SCALAR
+// Highway spells these out portably, with branches, byte loads or two roundings. rv64gc has one
+// instruction for each, which gives the same result as RVV's.
+#define OVERLOAD_FOR(T, V, suffix)                                                          \
+  PADDLE_KERNELS_INLINE V LoadU(DFromV<V>, const T* from) { return V(*from); }              \
+  PADDLE_KERNELS_INLINE void StoreU(V v, DFromV<V>, T* to) { *to = v.raw; }                 \
+  PADDLE_KERNELS_INLINE V Neg(V a) { return V(-a.raw); }                                    \
+  PADDLE_KERNELS_INLINE V Abs(V a) { return V(__builtin_fabs##suffix(a.raw)); }             \
+  PADDLE_KERNELS_INLINE V Min(V a, V b) { return V(__builtin_fmin##suffix(a.raw, b.raw)); } \
+  PADDLE_KERNELS_INLINE V Max(V a, V b) { return V(__builtin_fmax##suffix(a.raw, b.raw)); } \
+  PADDLE_KERNELS_INLINE V MulAdd(V a, V b, V c) {                                           \
+    return V(__builtin_fma##suffix(a.raw, b.raw, c.raw));                                   \
+  }                                                                                         \
+  PADDLE_KERNELS_INLINE V NegMulAdd(V a, V b, V c) { return MulAdd(Neg(a), b, c); }         \
+  PADDLE_KERNELS_INLINE V MulSub(V a, V b, V c) { return MulAdd(a, b, Neg(c)); }
+OVERLOAD_FOR(float, Vec1<float>, f)
+OVERLOAD_FOR(double, Vec1<double>, )
+#undef OVERLOAD_FOR
+#endif
 
 // RVV joins 8, 4 or 2 of its 32 registers into one vector. A wider vector takes fewer instructions,
 // but leaves room for fewer values. On other targets all three are one register.

@@ -1,5 +1,11 @@
-// The only unit that is compiled for the vector target. Its one public symbol is a constant,
-// because an initializer would run on every CPU.
+// This file is compiled once for each instruction set. Its one public symbol is a constant, because
+// an initializer would run on every CPU.
+#include "../tiles/arithmetic.h"
+#include "../tiles/depthwise.h"
+#include "../tiles/patches.h"
+#include "../tiles/product.h"
+#include "../tiles/rows.h"
+#include "../tiles/winograd.h"
 #include "convolution.h"
 #include "normalization.h"
 #include "pooling.h"
@@ -39,17 +45,33 @@ constexpr ElementLoops<T> MakeElementLoops() {
   return loops;
 }
 
+int64_t LanesOfFloat() { return Width(Single()); }
+
+constexpr const char* kTarget = kIsScalar       ? "none (plain rv64gc)"
+                                : kIsRvv        ? "RVV 1.0"
+                                : !HWY_ARCH_X86 ? "NEON"
+                                : kFewRegisters ? "AVX2"
+                                                : "AVX-512";
+
+constexpr Tiles kTiles = {
+    kTarget,       LanesOfFloat,   kRowMultiple, PanelVectors,  Multiply,     ConvolveDepthwise,
+    WinogradInput, WinogradOutput, Combine,      Activate,      CopyBlock,    LargestInPatch,
+    AveragePatch,  BlendPatch,     MeanOfRows,   NormalizeRows, SoftmaxOfRows};
+
 }  // namespace
 
-extern constexpr Loops kLoops = {MakeElementLoops<float>(),
-                                 MakeElementLoops<double>(),
-                                 Convolve,
-                                 ConvolveTransposed,
-                                 Pool,
-                                 ResizeNearest,
-                                 ResizeBilinear,
-                                 BatchNorm,
-                                 LayerNorm,
-                                 Gather};
+extern constexpr Loops TABLE = {kTarget,
+                                !kIsScalar,
+                                &kTiles,
+                                MakeElementLoops<float>(),
+                                MakeElementLoops<double>(),
+                                Convolve,
+                                ConvolveTransposed,
+                                Pool,
+                                ResizeNearest,
+                                ResizeBilinear,
+                                BatchNorm,
+                                LayerNorm,
+                                Gather};
 
 }  // namespace paddle_kernels

@@ -111,7 +111,7 @@ bool SuitsTiles(const Convolution& c) {
 }
 
 // A tile is a window of 4 that moves by 2.
-Axis Tiles(const Axis& axis) { return {axis.in, DivideUp(axis.out, 2), 4, 2, axis.pad, 1}; }
+Axis TileAxis(const Axis& axis) { return {axis.in, DivideUp(axis.out, 2), 4, 2, axis.pad, 1}; }
 
 // Enough for BLAS to reach its speed, and few enough to stay in the cache.
 constexpr int64_t kTilesInBand = 128;
@@ -121,7 +121,7 @@ bool ConvolveInTiles(const float* x, const float* filter, float* out, const Conv
   if (!SuitsTiles(c)) return false;
   const int64_t ins = c.in_channels / c.groups, outs = c.out_channels / c.groups;
   const int64_t filters = c.out_channels * ins;
-  const Axis height = Tiles(c.height), width = Tiles(c.width);
+  const Axis height = TileAxis(c.height), width = TileAxis(c.width);
   const int64_t rows = EvenShare(height.out, DivideUp(kTilesInBand, width.out + 1));
   // A tap's run has one unused element between its rows, and is read in whole vectors.
   const int64_t pitch = RoundUp(rows * (width.out + 1) - 1, HWY_MAX(kLine, Width(Medium<float>())));

@@ -53,12 +53,12 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
       starts[i] += distance;
       // RISC-V cannot add two registers within a load. This keeps GCC from rewriting the pointers
       // as a base and an index, which would cost an instruction for each value.
-      if constexpr (kIsRvv) asm("" : "+r"(starts[i]));
+      if constexpr (HWY_ARCH_RISCV) asm("" : "+r"(starts[i]));
     }
   };
   for (int64_t run = 0, position = 0; run < product.runs; ++run) {
     const int64_t offset = product.run_offsets[run];
-    if constexpr (kIsRvv) {
+    if constexpr (HWY_ARCH_RISCV) {
       if (offset != position) advance(offset - position);
       position = offset + depth;
       for (int64_t left = depth >> 3; left > 0; --left, advance(8)) {

@@ -74,6 +74,8 @@ bool Pow(const CPUContext& context, const DenseTensor& x, const phi::Scalar& fac
          DenseTensor* out) {
   // Paddle rounds the exponent to a float, even for a tensor of doubles.
   const float exponent = factor.to<float>();
+  // Without vectors, the C library is faster on a fraction.
+  if (!loops->has_vectors && exponent != std::trunc(exponent)) return false;
   return exponent != 0 && exponent != 1 && std::abs(exponent) <= kLargestFastExponent &&
          RunUnary<T>(context, kPow, x, out, exponent);
 }

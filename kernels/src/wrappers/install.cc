@@ -37,37 +37,40 @@ void WrapForBothTypes() {
   WRAP("scale", ScaleKernel, Scale<T>);
   WRAP("pow", PowKernel, Pow<T>);
   WRAP("exp", ExpKernel, Activation<T, kExp>);
-  WRAP("log", LogKernel, Activation<T, kLog>);
   WRAP("sin", SinKernel, Activation<T, kSin>);
   WRAP("cos", CosKernel, Activation<T, kCos>);
-  WRAP("tanh", TanhKernel, Activation<T, kTanh>);
   WRAP("sigmoid", SigmoidKernel, Activation<T, kSigmoid>);
   WRAP("relu", ReluKernel, Activation<T, kRelu>);
   WRAP("softmax", SoftmaxKernel, Softmax<T>);
+  // Without vectors, Paddle's own kernels are as fast for the rest.
+  if (!loops->has_vectors) return;
+  WRAP("log", LogKernel, Activation<T, kLog>);
+  WRAP("tanh", TanhKernel, Activation<T, kTanh>);
 }
 
 void WrapForFloat() {
   using T = float;
-  WRAP("relu6", Relu6Kernel, Activation<T, kRelu6>);
-  WRAP("leaky_relu", LeakyReluKernel, LeakyRelu);
   WRAP("hardsigmoid", HardSigmoidKernel, HardSigmoid);
   WRAP("hardswish", HardSwishKernel, Activation<T, kHardSwish>);
   WRAP("silu", SiluKernel, Activation<T, kSilu>);
   WRAP("swish", SwishKernel, Activation<T, kSilu>);
   WRAP("gelu", GeluKernel, Gelu);
-  WRAP("dropout", DropoutRawKernel, Dropout);
   WRAP("conv2d", ConvKernel, Conv2d);
   WRAP("depthwise_conv2d", DepthwiseConvKernel, DepthwiseConv2d);
   WRAP("conv2d_transpose", Conv2dTransposeKernel, Conv2dTranspose);
   WRAP("pool2d", Pool2dKernel, Pool2d);
   WRAP("batch_norm", BatchNormKernel, BatchNorm);
   WRAP("layer_norm", LayerNormKernel, LayerNorm);
-  WRAP("transpose", TransposeKernel, Transpose);
-  WRAP("nearest_interp", NearestInterpKernel, Resize);
-  WRAP("bilinear_interp", BilinearInterpKernel, Resize);
   // Only the old executor, which runs .pdmodel files, calls these.
   WRAP("add_raw", AddRawKernel, AddAtAxis);
   WRAP("batch_norm_infer", BatchNormInferKernel, BatchNormInfer);
+  if (!loops->has_vectors) return;
+  WRAP("relu6", Relu6Kernel, Activation<T, kRelu6>);
+  WRAP("leaky_relu", LeakyReluKernel, LeakyRelu);
+  WRAP("dropout", DropoutRawKernel, Dropout);
+  WRAP("transpose", TransposeKernel, Transpose);
+  WRAP("nearest_interp", NearestInterpKernel, Resize);
+  WRAP("bilinear_interp", BilinearInterpKernel, Resize);
 }
 
 void TakeOverProducts(int threads) {
@@ -94,7 +97,10 @@ const char* paddle_kernels_install(Gemm sgemm, int threads) {
   return nullptr;
 }
 
-const char* paddle_kernels_target() { return VectorTarget(); }
+const char* paddle_kernels_target() { return loops->target; }
+
+// False in a library that was built with PADDLE_KERNELS_VECTORS=OFF.
+int paddle_kernels_has_vector_code() { return kHasVectorCode; }
 
 // Returns the setting that held before.
 bool paddle_kernels_enable(bool on) { return enabled.exchange(on); }

@@ -19,5 +19,5 @@ extern "C" long __wrap_syscall(long number, long a, long b, long c, long d, long
 int main(int count, char** arguments) {
   using namespace paddle_kernels;
   if (count > 1) kernel = arguments[1];
-  std::puts(UsableLoops() ? VectorTarget() : WhyNoLoops());
+  std::puts(UsableLoops() ? UsableLoops()->target : WhyNoLoops());
 }

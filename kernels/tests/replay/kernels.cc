@@ -1,5 +1,5 @@
 // Replays operators through the kernel library's loops.
-//   kernels                 prints "vector" if the loops may run on this CPU, or else "scalar"
+//   kernels                 prints "vector" if the vector loops are chosen, or else "scalar"
 //   kernels TRACE RESULTS   replays a trace
 #include <map>
 
@@ -9,15 +9,7 @@
 using namespace paddle_kernels;
 using replay::Always, replay::Array, replay::Operator, replay::Work;
 
-#ifdef ASSUME_VECTORS
-// The qemu that counts instructions is too old for hwprobe, which UsableLoops asks.
-namespace paddle_kernels {
-extern const Loops kLoops;
-}
-const Loops* const loops = &kLoops;
-#else
 const Loops* const loops = UsableLoops();
-#endif
 
 const std::map<std::string, Unary> kUnaryNames = {{"exp", kExp},
                                                   {"log", kLog},
@@ -129,7 +121,7 @@ Work Prepare(const Operator& op) {
 
 int main(int argc, char** argv) {
   if (argc < 3) {
-    std::puts(loops ? "vector" : "scalar");
+    std::puts(loops && loops->has_vectors ? "vector" : "scalar");
   } else if (loops) {
     replay::Replay(argv[1], argv[2], Prepare);
   } else {
