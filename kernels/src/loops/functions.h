@@ -107,12 +107,13 @@ PADDLE_KERNELS_INLINE Vec<D> SmallExpm1(D d, Vec<D> r) {
   return ExpRemainder(d, r, r);
 }
 
-// exp(x), where the result is known to be a normal number.
+// 2^64 exp(x), for x up to 0. The factor keeps every result a normal number, which takes fewer steps
+// than Exp does. x stops where exp(x) itself is long since 0.
 template <class D>
-PADDLE_KERNELS_INLINE Vec<D> ModerateExp(D d, Vec<D> x) {
+PADDLE_KERNELS_INLINE Vec<D> MagnifiedExp(D d, Vec<D> x) {
   Vec<D> rounded;
-  const auto expm1 = SmallExpm1(d, ReduceByLn2(d, x, rounded));
-  const auto scale = PowerOfTwo(d, rounded);
+  const auto expm1 = SmallExpm1(d, ReduceByLn2(d, Max(x, Constant(d, -120, -750)), rounded));
+  const auto scale = PowerOfTwo(d, Add(rounded, Splat(d, 64)));
   return MulAdd(scale, expm1, scale);
 }
 

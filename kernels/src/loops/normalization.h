@@ -118,8 +118,8 @@ bool Softmax(const T* x, T* out, int64_t rows, int64_t columns) {
       const T top = tops[row];
       Map(wide, out + i, columns, [&](auto v) { return Sub(v, Set(wide, top)); }, x + i);
     }
-    // Paddle raises the shifted values to at least -64.
-    const auto exp = [&](auto v) { return ModerateExp(d, Max(v, Splat(d, -64))); };
+    // The division by the sum takes the factor out again.
+    const auto exp = [&](auto v) { return MagnifiedExp(d, v); };
     Map(d, out + begin, end - begin, exp, out + begin);
     for (int64_t i = begin; i < end; i += columns) {
       const T factor = 1 / Sum(out + i, columns);

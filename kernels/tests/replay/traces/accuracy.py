@@ -33,7 +33,8 @@ def library_cases() -> Iterator[Case]:
 
 def paddle_cases() -> Iterator[Case]:
     for dtype in DTYPES:
-        yield from element_cases.common_cases(dtype)
+        # The softmax in Paddle's headers clips at 64 below a row's largest value.
+        yield from element_cases.common_cases(dtype, lowest_logit=-64)
         yield from element_cases.paddle_only_cases(dtype)
 
 

@@ -51,12 +51,11 @@ def sigmoid(dtype: str) -> Callable[[Any], Any]:
     return lambda x: np.where(np.isinf(np.exp(-x).astype(dtype)), 0, 1 / (1 + np.exp(-x)))
 
 
-def softmax(dtype: str) -> Callable[[Any], Any]:
+def softmax(dtype: str, lowest: float) -> Callable[[Any], Any]:
     def formula(x: Any) -> Any:
-        # Paddle rounds the difference, and clips it.
-        powers = np.exp(
-            np.maximum((x - x.max(1, keepdims=True)).astype(dtype), -64).astype(x.dtype)
-        )
+        # Paddle rounds the difference.
+        shifted = (x - x.max(1, keepdims=True)).astype(dtype)
+        powers = np.exp(np.maximum(shifted, lowest).astype(x.dtype))
         return powers / powers.sum(1, keepdims=True)
 
     return formula
@@ -69,7 +68,7 @@ def with_short_runs(case: Case) -> Iterator[Case]:
         yield from (replace(case, inputs=inputs, in_place=same) for same in (False, True))
 
 
-def common_cases(dtype: str) -> Iterator[Case]:
+def common_cases(dtype: str, lowest_logit: float = -np.inf) -> Iterator[Case]:
     """What both the library and Paddle's headers compute."""
     x, y = hard_values(dtype)
     for case in (
@@ -85,17 +84,17 @@ def common_cases(dtype: str) -> Iterator[Case]:
     for exponent in OTHER_EXPONENTS:
         yield Case("pow", [x], partial(power, exponent), (exponent, 0))
     random = np.random.default_rng(0)
-    spreads = np.array([0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 20, 30, 50])[:, None]
+    spreads = np.array([0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 20, 30, 50, 300])[:, None]
     for columns in (*SHORT_LENGTHS, 333):
         logits = (random.normal(0, 1, (len(spreads), columns)) * spreads).astype(dtype)
         logits[1, 1::3] = -np.inf
         for in_place in (False, True):
-            yield Case("softmax", [logits], softmax(dtype), in_place=in_place)
+            yield Case("softmax", [logits], softmax(dtype, lowest_logit), in_place=in_place)
         # The library may decline these, so each is a case of its own.
         for special in (np.inf, np.nan):
             spoiled = logits[:2].copy()
             spoiled[0, columns // 2] = special
-            yield Case("softmax", [spoiled], softmax(dtype))
+            yield Case("softmax", [spoiled], softmax(dtype, lowest_logit))
 
 
 def paddle_only_cases(dtype: str) -> Iterator[Case]:
