@@ -10,11 +10,14 @@ from paddle_feedstock.toolbox.messages import Failure, say
 from paddle_feedstock.toolbox.processes import Command, on_all_cores
 from paddle_feedstock.toolbox.storage import scratch_folder
 
-from . import MODEL_NAMES, environments
+from . import MODEL_NAMES, cycles, environments
 from .instructions import Count, count, counting_qemu
 from .timing import THREAD_VARIABLES
 
-UNIT = "Guest instructions, for one run of a predictor. The baseline has the library off."
+UNIT = (
+    "Guest instructions, for one run of a predictor. The baseline has the library off.\n"
+    f"{cycles.UNIT}"
+)
 # It has NEON and no SVE, like most Arm boards.
 CPU = "neoverse-n1"
 
@@ -36,10 +39,15 @@ def count_models(names: list[str], python: Path, sysroot: str) -> list[Result]:
 
 
 def measure(pattern: str = "*") -> list[Result]:
-    names = select(MODEL_NAMES, pattern)
+    modelled = cycles.cases("aarch64")
+    names = select([*modelled, *MODEL_NAMES], pattern)
     if tools.NATIVE != "linux-64":
         raise Failure("the qemu that counts instructions is for x86-64. Run this suite there.")
+    results = [modelled[name](name) for name in names if name in modelled]
+    if not (models := [name for name in names if name in MODEL_NAMES]):
+        return results
     plan = Plan(configs.find("linux_aarch64"), environments.OUTPUT, from_wheel=True)
     with scratch_folder() as scratch:
         python = environments.install_repack(scratch, plan)
-        return count_models(names, python, emulation.environment(plan)["QEMU_LD_PREFIX"])
+        sysroot = emulation.environment(plan)["QEMU_LD_PREFIX"]
+        return results + count_models(models, python, sysroot)

@@ -26,6 +26,7 @@ from . import (
     SLEEF_NAMES,
     chart,
     cross_builds,
+    cycles,
     paddle_programs,
     riscv64_engines,
 )
@@ -35,7 +36,8 @@ from .instructions import Count, count, counting_qemu, total
 UNIT = (
     "Guest instructions, for one run of a model, 4,096 elements or one call. "
     "Ours is at VLEN 256 unless named.\n"
-    "Against ncnn, the counts are weighted by LMUL. The engine runs every operator of each model."
+    "Against ncnn, the counts are weighted by LMUL. The engine runs every operator of each model.\n"
+    f"{cycles.UNIT}"
 )
 SUFFIXES = {"float32": "", "float64": " float64"}
 # The counting qemu has no hwprobe, so OpenBLAS cannot find out for itself.
@@ -142,8 +144,15 @@ def linear_algebra(baseline_blas: str, name: str) -> Result:
 
 # Each case is called with its own name.
 CASES: dict[str, Callable[[str], Result]] = {
-    **{f"{model} against ncnn": partial(against_ncnn, model, "VLEN 256") for model in RIVALLED_NAMES},
-    **{f"{model} without vectors against ncnn": partial(against_ncnn, model, "no V") for model in OCR_NAMES},
+    **{
+        f"{model} against ncnn": partial(against_ncnn, model, "VLEN 256")
+        for model in RIVALLED_NAMES
+    },
+    **{
+        f"{model} without vectors against ncnn": partial(against_ncnn, model, "no V")
+        for model in OCR_NAMES
+    },
+    **cycles.cases("riscv64"),
     **dict.fromkeys(MODEL_NAMES, whole_model),
     **{
         f"{operator}{suffix}": partial(elementwise, operator, dtype)

@@ -20,7 +20,7 @@ SUMMING = re.compile(r"conv|matmul|pool|norm|interp|gelu|scale|hardsigmoid")
 TOLERANCES = {"float32": 2e-6, "float64": 4e-15}
 
 # On riscv64 without vectors, Paddle's own kernels are as fast as ours for these.
-NEED_VECTORS = re.compile(r"log|tanh|relu6|leaky_relu|dropout|transpose|.*_interp")
+NEED_VECTORS = re.compile(r"log|tanh|relu6|leaky_relu|gelu|dropout|transpose|.*_interp")
 WRAPPED = sorted(kernels.calls())
 
 

@@ -107,8 +107,8 @@ PADDLE_KERNELS_INLINE Vec<D> SmallExpm1(D d, Vec<D> r) {
   return ExpRemainder(d, r, r);
 }
 
-// 2^64 exp(x), for x up to 0. The factor keeps every result a normal number, which takes fewer steps
-// than Exp does. x stops where exp(x) itself is long since 0.
+// 2^64 exp(x), for x up to 0. The factor keeps every result a normal number, which takes fewer
+// steps than Exp does. x stops where exp(x) itself is long since 0.
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> MagnifiedExp(D d, Vec<D> x) {
   Vec<D> rounded;

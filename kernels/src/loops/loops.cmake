@@ -15,11 +15,13 @@ function(add_loops name table)
   target_sources(loops PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
+# GCC's early scheduling keeps more values alive than there are registers. It is off on x86-64.
 if(MACHINE STREQUAL "riscv64")
-  # GCC's early scheduling keeps more values alive than there are registers.
   add_loops(scalar_loops kScalarLoops -DHWY_COMPILE_ONLY_SCALAR -fno-schedule-insns)
   set(vector_options -march=rv64gcv -fno-schedule-insns)
-elseif(MACHINE STREQUAL "x86_64")
+elseif(MACHINE STREQUAL "aarch64")
+  set(vector_options -fno-schedule-insns)
+else()
   set(vector_options -march=x86-64-v3)
 endif()
 if(PADDLE_KERNELS_VECTORS)

@@ -22,6 +22,12 @@ using Indices = std::integer_sequence<int, kIndex...>;
 template <int kCount>
 using Upto = std::make_integer_sequence<int, kCount>;
 
+// Calls f with each of the numbers, as a constant.
+template <int... kIndex, class F>
+PADDLE_KERNELS_INLINE void Unroll(Indices<kIndex...>, F f) {
+  (f(std::integral_constant<int, kIndex>()), ...);
+}
+
 template <class D>
 struct Whole {
   static constexpr bool kIsWhole = true;

@@ -60,6 +60,8 @@ PADDLE_KERNELS_INLINE void DepthwiseTile(const Depthwise& layer, const Strip& st
       }
     }
   }
+  const auto bias = lanes.Read(layer.bias + channel);
+  ((sum = Add(sum, bias)), ...);
   Finish(lanes.d, layer.epilogue, sum...);
   float* out = layer.out + strip.out + channel;
   const int64_t pixels = strip.pixels;
@@ -70,10 +72,9 @@ template <int kWidth, int kStride, bool kAtEdge, int... kPixel>
 [[gnu::noinline]] void DepthwiseStrip(const Depthwise& layer, const Strip strip,
                                       Indices<kPixel...> pixels) {
   ForChannels(layer.channels, [&](auto lanes, int64_t channel) PADDLE_KERNELS_LAMBDA {
-    const auto bias = lanes.Read(layer.bias + channel);
     DepthwiseTile<kWidth, kStride, kAtEdge>(layer, strip, lanes, channel, pixels, Upto<kWidth>(),
                                             Upto<(kPixels - 1) * kStride + kWidth>(),
-                                            (void(kPixel), bias)...);
+                                            (void(kPixel), Zero(lanes.d))...);
   });
 }
 

@@ -1,7 +1,7 @@
 // The matrix product behind every dense convolution and matmul.
 //
-// A tile of the output stays in registers from its bias to its store. Each step of the sum loads
-// one row of a panel of weights, and multiplies it by one value from each of the tile's rows.
+// A tile of the output stays in registers from its first product to its store. Each step of the sum
+// loads one row of a panel of weights, and multiplies it by one value from each of the tile's rows.
 #pragma once
 
 #include "epilogue.h"
@@ -11,21 +11,60 @@ namespace {
 
 // AVX2 has 16 registers, and the other targets 32.
 constexpr bool kFewRegisters = HWY_TARGET == HWY_AVX2;
+constexpr bool kIsNeon = HWY_ARCH_ARM_A64;
 
 // RVV takes the rows' values from scalar registers, so 28 vector registers can hold sums.
 constexpr int TileRows(int vectors) {
   if (kIsRvv) return 7;
   if (kFewRegisters) return vectors == 3 ? 4 : 6;
+  // NEON also needs a register for the values of each row.
+  if (kIsNeon) return vectors == 3 ? 6 : 8;
   return vectors == 4 ? 6 : 8;
 }
 
 constexpr int64_t kRowMultiple = kIsRvv ? 7 : kFewRegisters ? 12 : 24;
 
+constexpr bool kNarrowPanels = kFewRegisters || kIsNeon;
+
 // A panel of one vector does the least work for each load, so the last two share what is left.
 int64_t PanelVectors(int64_t left) {
-  if (kFewRegisters) return left == 3 ? 3 : HWY_MIN(left, 2);
+  if (kNarrowPanels) return left == 3 ? 3 : HWY_MIN(left, 2);
   return left == 5 && !kIsRvv ? 3 : HWY_MIN(left, 4);
 }
+
+// The next kSteps values of one of a tile's rows, which multiply as many rows of weights.
+template <class D, int kSteps>
+struct RowValues {
+  static_assert(kSteps == 1);
+
+  // An in-order RVV core stalls on a value that is loaded just before its use. GCC leaves a
+  // volatile load where it is, so all of a step's values arrive before its first product.
+  PADDLE_KERNELS_INLINE void Load(std::conditional_t<kIsRvv, volatile float, float> const* row) {
+    value = *row;
+  }
+
+  template <int kStep>
+  PADDLE_KERNELS_INLINE Vec<D> AddProduct(Vec<D> weights, Vec<D> sum) const {
+    return MulAdd(weights, Splat(D(), value), sum);
+  }
+
+  float value;
+};
+
+#if HWY_ARCH_ARM_A64
+// NEON multiplies by any one lane of a register, so one load serves four steps.
+template <class D>
+struct RowValues<D, 4> {
+  PADDLE_KERNELS_INLINE void Load(const float* row) { values = vld1q_f32(row); }
+
+  template <int kStep>
+  PADDLE_KERNELS_INLINE Vec<D> AddProduct(Vec<D> weights, Vec<D> sum) const {
+    return Vec<D>(vfmaq_laneq_f32(sum.raw, weights.raw, values, kStep));
+  }
+
+  float32x4_t values;
+};
+#endif
 
 template <class D, int kRows, int kVectors, int... kIndex, class... V>
 PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* weights, int64_t row,
@@ -41,12 +80,17 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
     for (int i = 0; i < kRows; ++i) starts[i] = product.x + (row + i) * product.x_pitch;
   }
 
-  const auto step = [&](int64_t k) PADDLE_KERNELS_LAMBDA {
-    ((sum = MulAdd(LoadU(d, weights + kIndex % kVectors * width),
-                   Splat(d, starts[kIndex / kVectors][k]), sum)),
-     ...);
-    weights += kVectors * width;
+  const auto steps = [&](auto numbers, int64_t first) PADDLE_KERNELS_LAMBDA {
+    RowValues<D, numbers.size()> values[kRows];
+    Unroll(Upto<kRows>(), [&](int i) PADDLE_KERNELS_LAMBDA { values[i].Load(starts[i] + first); });
+    Unroll(numbers, [&](auto step) PADDLE_KERNELS_LAMBDA {
+      ((sum = values[kIndex / kVectors].template AddProduct<step>(
+            LoadU(d, weights + kIndex % kVectors * width), sum)),
+       ...);
+      weights += kVectors * width;
+    });
   };
+  const auto step = [&](int64_t k) PADDLE_KERNELS_LAMBDA { steps(Upto<1>(), k); };
   const auto advance = [&](int64_t distance) PADDLE_KERNELS_LAMBDA {
 #pragma GCC unroll 8
     for (int i = 0; i < kRows; ++i) {
@@ -67,8 +111,12 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
       for (int64_t left = (depth & 7) / 3; left > 0; --left, advance(3)) step(0), step(1), step(2);
       for (int64_t left = (depth & 7) % 3; left > 0; --left, advance(1)) step(0);
     } else {
+      int64_t k = offset;
+      if constexpr (kIsNeon) {
+        for (; k + 4 <= offset + depth; k += 4) steps(Upto<4>(), k);
+      }
 #pragma GCC unroll 2
-      for (int64_t k = offset; k < offset + depth; ++k) step(k);
+      for (; k < offset + depth; ++k) step(k);
     }
   }
 
@@ -80,6 +128,9 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
   const auto lanes = [&](int index) PADDLE_KERNELS_LAMBDA {
     return index % kVectors == kVectors - 1 ? last : width;
   };
+  // The bias comes last, so that a small one survives products that cancel.
+  const float* bias = product.bias + column;
+  ((sum = Add(sum, LoadU(d, bias + kIndex % kVectors * width))), ...);
   if (product.residual) {
     const float* residual = product.residual + corner;
     if (last >= width) {
@@ -102,11 +153,9 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
 template <class D, int kRows, int kVectors, int... kIndex>
 [[gnu::noinline]] void MultiplyTiles(const Product& product, const float* weights, int64_t row,
                                      int64_t end_row, int64_t column, Indices<kIndex...> indices) {
-  const D d;
-  const float* bias = product.bias + column;
   for (; row < end_row; row += kRows) {
     MultiplyTile<D, kRows, kVectors>(product, weights, row, column, indices,
-                                     LoadU(d, bias + kIndex % kVectors * Width(d))...);
+                                     (void(kIndex), Zero(D()))...);
   }
 }
 
@@ -136,7 +185,7 @@ PADDLE_KERNELS_INLINE void MultiplyPanelOf(const Product& product, const float* 
   if constexpr (kIsRvv && kVectors % 2 == 0) {
     MultiplyPanel<ScalableTag<float, kVectors / 2>, TileRows(kVectors), 1>(product, weights,
                                                                            column);
-  } else if constexpr (kVectors < 4 || !kFewRegisters) {
+  } else if constexpr (kVectors < 4 || !kNarrowPanels) {
     MultiplyPanel<Single, TileRows(kVectors), kVectors>(product, weights, column);
   }
 }

@@ -54,7 +54,6 @@ void WrapForFloat() {
   WRAP("hardswish", HardSwishKernel, Activation<T, kHardSwish>);
   WRAP("silu", SiluKernel, Activation<T, kSilu>);
   WRAP("swish", SwishKernel, Activation<T, kSilu>);
-  WRAP("gelu", GeluKernel, Gelu);
   WRAP("conv2d", ConvKernel, Conv2d);
   WRAP("depthwise_conv2d", DepthwiseConvKernel, DepthwiseConv2d);
   WRAP("conv2d_transpose", Conv2dTransposeKernel, Conv2dTranspose);
@@ -67,6 +66,7 @@ void WrapForFloat() {
   if (!loops->has_vectors) return;
   WRAP("relu6", Relu6Kernel, Activation<T, kRelu6>);
   WRAP("leaky_relu", LeakyReluKernel, LeakyRelu);
+  WRAP("gelu", GeluKernel, Gelu);
   WRAP("dropout", DropoutRawKernel, Dropout);
   WRAP("transpose", TransposeKernel, Transpose);
   WRAP("nearest_interp", NearestInterpKernel, Resize);
