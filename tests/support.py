@@ -117,15 +117,17 @@ def install(prefix, channel, *specs):
     return prefix / "bin/python"
 
 
-def add_package(channel, name, version="1", build="0", files=None, run_exports=None, **about):
-    """Put a small linux-64 package into a channel, and index it."""
-    builder = Builder(channel, "linux-64")
+def add_package(
+    channel, name, version="1", build="0", files=None, run_exports=None, subdir="linux-64", **about
+):
+    """Put a small package into a channel, and index it."""
+    builder = Builder(channel, subdir)
     with builder.package(name, version, build, exports=run_exports, **about) as root:
         for path, text in ({f"share/{name}": name} if files is None else files).items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text(text)
     index(channel)
-    return channel / "linux-64" / f"{name}-{version}-{build}.conda"
+    return channel / subdir / f"{name}-{version}-{build}.conda"
 
 
 def copy_feedstock(root):

@@ -7,11 +7,14 @@ import signal
 import pytest
 
 from paddle_feedstock.building.channel import publish
+from paddle_feedstock.fetching import debian
 from paddle_feedstock.planning.plan import STATE
 from paddle_feedstock.toolbox.messages import Failure
 from support import (
+    add_package,
     assert_fails,
     assert_succeeds,
+    hosting,
     mounted,
     output_of,
     wait_for,
@@ -103,3 +106,31 @@ def test_debug_prints_a_command_that_enters_the_unbuilt_sources(toy):
     session = output_of(*shell, input=commands, env={"SHELL": "/bin/bash", "HOME": os.devnull})
     assert "hello" in session
     assert "version 1.0" in session
+
+
+def test_builds_for_two_platforms_at_once_each_keep_their_own_packages(toy, own_cache, tmp_path):
+    """Like _openmp_mutex, `twin` has one name on both platforms, and so one folder in a cache."""
+    for subdir in ("linux-64", "linux-aarch64"):
+        add_package(toy.dependencies, "twin", files={"platform": subdir}, subdir=subdir)
+    add_package(toy.dependencies, "sysroot_linux-aarch64", "2.28", files={"a/sysroot/b": ""})
+    qemu = debian.qemu("aarch64").parents[2]
+    (own_cache / qemu.name).symlink_to(qemu)
+    toy.env["RATTLER_CACHE_DIR"] = tmp_path / "rattler"
+    # The real recipes read licences from the cache in the same way, while they build.
+    script = f"""
+        if [[ $target_platform == linux-64 ]]; then {hold(tmp_path / "go")}; fi
+        cached=$(grep -oP '"extracted_package_dir": "\\K[^"]+' "$PREFIX"/conda-meta/twin-*)
+        grep -x "$target_platform" "$cached/platform"
+        grep -x "$target_platform" "$PREFIX/platform"
+    """
+    toy.write_recipe(script, requirements={"host": ["twin"]})
+    with hosting(toy.dependencies) as channel:
+        toy.use_channel(channel.url)
+        with toy.start() as first:
+            wait_for(first, "held")
+            assert_succeeds(toy.run("linux_aarch64"))
+            (tmp_path / "go").touch()
+            assert first.wait() == 0, first.stdout.read()
+        assert_succeeds(toy.build())
+    # A build that runs alone finds its package in the cache.
+    assert channel.requests.count("/linux-64/twin-1-0.conda") == 1

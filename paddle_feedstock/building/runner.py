@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ..fetching import credentials, serving, tools
+from ..fetching import credentials, package_caches, serving, tools
 from ..planning import emulation
 from ..planning.plan import STATE, Plan
 from ..toolbox.messages import Failure
@@ -105,7 +105,9 @@ def follow_in_work_folder(plan: Plan, command: Command, lock: int, report: Repor
     }
     emulator = emulation.choose(plan.platform)
     report.emulator = emulator.description
-    follow([*emulator.launcher, *command], env, lock, report)
+    with package_caches.claimed() as packages:
+        env |= package_caches.variables(packages)
+        follow([*emulator.launcher, *command], env, lock, report)
 
 
 def execute(plan: Plan, command: Command, lock: int, report: Report) -> None:

@@ -5,6 +5,7 @@ import os
 import platform
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from paddle_recipe import platforms
 from ..toolbox.messages import Failure, say
 from ..toolbox.processes import run
 from ..toolbox.storage import cache, forbids_programs, once, scratch_folder, writable_cache
-from . import credentials, mirrors
+from . import credentials, mirrors, package_caches
 from .faults import cure_for
 
 if TYPE_CHECKING:
@@ -196,11 +197,10 @@ def create_environment(
     from rattler.exceptions import InstallerError
 
     records = solve(specs, channels, subdir, glibc)
-    target = rattler.Subdir(subdir)
+    install = partial(rattler.install, platform=rattler.Subdir(subdir), show_progress=False)
     try:
-        asyncio.run(
-            rattler.install(records, prefix, platform=target, client=client(), show_progress=False)
-        )
+        with package_caches.claimed() as packages:
+            asyncio.run(install(records, prefix, cache_dir=packages / "pkgs", client=client()))
     except InstallerError as error:
         raise Failure(f"cannot install into {prefix}: {error}\n{cure_for(str(error))}") from None
     return prefix

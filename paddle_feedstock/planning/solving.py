@@ -6,7 +6,7 @@ from typing import Any
 
 from paddle_recipe import audit, platforms
 
-from ..fetching import credentials, mirrors, tools
+from ..fetching import credentials, mirrors, package_caches, tools
 from ..toolbox.messages import Failure
 from ..toolbox.processes import Command, run
 from ..toolbox.storage import scratch_folder
@@ -23,12 +23,12 @@ def finalized(plan: Plan) -> dict[str, list[str]]:
     """Have rattler-build solve build and host. Return the package's `depends` and `constraints`."""
     glibc = foreign_glibc(plan)
     env = plan.recipe_environment | ({"CONDA_OVERRIDE_GLIBC": glibc} if glibc else {})
-    with scratch_folder() as scratch:
+    with scratch_folder() as scratch, package_caches.claimed() as packages:
         command: Command = [
             *(tools.program("build", "rattler-build"), "build", "--render-only", "--with-solve"),
             *(*plan.recipe_arguments, "--output-dir", scratch, *credentials.for_rattler_build()),
         ]
-        (output,) = json.loads(run(command, env=env))
+        (output,) = json.loads(run(command, env=env | package_caches.variables(packages)))
     sections: dict[str, list[dict[str, Any]]] = output["finalized_dependencies"]["run"]
     return {
         name: [entry.get("spec") or entry["source"] for entry in sections.get(name, [])]
