@@ -62,29 +62,29 @@ def our_emulator(cpu: str) -> Command:
     return emulator(cpu, PADDLE_KERNELS="1", **preload)
 
 
-def run_stretches(*arguments: str | Path) -> None:
+def run_subgraphs(*arguments: str | Path) -> None:
     path = f"{MODULE_PATH['PYTHONPATH']}:{KERNELS}:{KERNELS / 'tests/engine'}"
-    command: Command = [environments.rivals(), "-m", "benchmarks.stretches", *arguments]
+    command: Command = [environments.rivals(), "-m", "benchmarks.subgraphs", *arguments]
     run(command, env={"PYTHONPATH": path})
 
 
-def stretch_files(model: Path) -> Path:
-    sources = [HERE / "stretches.py", *sorted(KERNELS.glob("paddle_kernels/engine/**/*.py"))]
+def subgraph_files(model: Path) -> Path:
+    sources = [HERE / "subgraphs.py", *sorted(KERNELS.glob("paddle_kernels/engine/**/*.py"))]
     inputs = (model, [sha256(path) for path in sources])
-    return once("stretch", inputs, lambda folder: run_stretches("write", model, folder))
+    return once("subgraph", inputs, lambda folder: run_subgraphs("write", model, folder))
 
 
 def in_our_engine(name: str, cpu: str = "VLEN 256") -> Runs:
-    model, program = model_files(name), build("run_stretch")
-    files = stretch_files(model)
+    model, program = model_files(name), build("run_subgraph")
+    files = subgraph_files(model)
     qemu = our_emulator(cpu)
 
     def measure() -> list[tuple[str, Count]]:
         say(f"Counting {name} in the engine, {cpu}")
         with scratch_folder() as scratch:
-            arguments: Command = [files / "stretch", "1", "2", scratch / "output", files / "x"]
+            arguments: Command = [files / "case", "1", "2", scratch / "output"]
             counted = count(qemu, program, *arguments)
-            run_stretches("check", model, scratch / "output0")
+            run_subgraphs("check", model, scratch / "output0")
         return counted
 
     return kept_runs((qemu, sha256(program), files), measure)

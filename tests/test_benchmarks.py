@@ -130,14 +130,14 @@ def test_a_wrong_output_of_the_engine_is_refused(tmp_path):
     (tmp_path / "output").write_bytes(header + struct.pack("<2f", 0.5, 0.5))
     with pytest.raises(Failure, match="cls is wrong, by"):
         model = riscv64_engines.model_files("cls")
-        riscv64_engines.run_stretches("check", model, tmp_path / "output")
+        riscv64_engines.run_subgraphs("check", model, tmp_path / "output")
 
 
 @pytest.mark.heavy
 def test_a_model_with_a_part_for_paddle_is_not_counted():
-    with pytest.raises(Failure, match=r"leaves a part of 3-D convolution to Paddle.*conv3d"):
-        model = environments.saved_model(environments.rivals(), "3-D convolution")
-        riscv64_engines.stretch_files(model)
+    with pytest.raises(Failure, match=r"leaves a part of local response norm to Paddle"):
+        model = environments.saved_model(environments.rivals(), "local response norm")
+        riscv64_engines.subgraph_files(model)
 
 
 @pytest.mark.heavy

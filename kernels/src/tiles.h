@@ -8,7 +8,6 @@
 
 namespace paddle_kernels {
 
-// paddle_kernels/engine/nodes.py has the same numbers, here and for Arithmetic.
 enum class Activation {
   kNone,
   kRelu,
@@ -22,7 +21,14 @@ enum class Activation {
   kGeluTanh,
   kTanh,
   kExp,
+  kLog,
   kSqrt,
+  kRsqrt,
+  kPow,  // to the power of a
+  kAbs,
+  kFloor,
+  kSin,
+  kCos,
 };
 
 enum class Arithmetic { kFirst, kAdd, kSubtract, kMultiply, kDivide, kMax, kMin, kPRelu };
@@ -64,15 +70,30 @@ struct Depthwise {
   Epilogue epilogue;
 };
 
-// Winograd's F(4x4, 3x3) samples at 0, at infinity, and at plus and minus these two.
-// They lose less precision than the usual 1 and 2.
-constexpr float kWinogradNear = 0.625f, kWinogradFar = 1.5f;
+// Winograd's F(4x4, 3x3), and Fourier transforms of 16 by 16 points. Those have this many pairs of
+// opposite frequencies, if the four that are their own opposites count as pairs.
 constexpr int kWinogradOutputs = 4, kWinogradInputs = 6, kWinogradPoints = 36;
+constexpr int kFourierSide = 16, kFourierPairs = 130;
+// The scratch memory that any of their transforms needs, in vectors.
+constexpr int kTransformScratch = 1800;
 
-// Where a tile starts in a dense image, and which of its rows and columns lie inside the image.
-struct WinogradTile {
-  int64_t offset, row_pitch, channels;
+// Where a tile starts in an image, and which of its rows and columns are inside the image.
+struct ImageTile {
+  int64_t offset, pitch, step, channels;
   int64_t first_row, end_row, first_column, end_column;
+};
+
+// A tile's sums become out = epilogue(sum + bias + residual), as in a Product.
+struct TileOutput {
+  float* out;
+  const float *bias, *residual;
+  Epilogue epilogue;
+};
+
+// Pairs of frequencies are `pitch` apart, and the real and imaginary parts within one `step` apart.
+struct Spectrum {
+  float* data;
+  int64_t pitch, step;
 };
 
 // A matrix whose step is 1, or else 0 to repeat one value along each row.
@@ -103,13 +124,21 @@ struct Tiles {
 
   void (*depthwise)(const Depthwise&, int64_t first_row, int64_t end_row);
 
-  // Both need scratch for kWinogradPoints pairs of vectors. Points are `pitch` apart.
-  void (*winograd_input)(const float* x, const WinogradTile&, float* points, int64_t pitch,
+  // The transforms of the fast methods. The weights are [height, width, count], and Winograd's
+  // points are `pitch` apart. An output transform returns false if the tile must be redone.
+  void (*winograd_weights)(const float* taps, int64_t count, int64_t row_of_points, float* points,
+                           int64_t pitch);
+  void (*winograd_input)(const float* x, const ImageTile&, float* points, int64_t pitch,
                          float* scratch);
-  // Returns whether every sum was finite.
-  bool (*winograd_output)(const float* points, int64_t pitch, const float* bias,
-                          const float* residual, const Epilogue&, float* out, const WinogradTile&,
+  bool (*winograd_output)(const float* points, int64_t pitch, const TileOutput&, const ImageTile&,
                           float* scratch);
+  // A tile's second block starts `block` columns after its first.
+  void (*fourier_weights)(const float* taps, int64_t count, int64_t height, int64_t width,
+                          const Spectrum&, float* scratch);
+  void (*fourier_input)(const float* x, const ImageTile&, int64_t block, const Spectrum&,
+                        float* scratch);
+  bool (*fourier_output)(const Spectrum&, int64_t block, const TileOutput&, const ImageTile&,
+                         float* scratch);
 
   // out = x op y + addend. The addend's data may be null. At most one of x and y has the step 0.
   void (*combine)(Arithmetic, const Operand& x, const Operand& y, const Operand& addend,
@@ -124,7 +153,7 @@ struct Tiles {
   void (*blend)(const Patch&, float row_weight, float column_weight, float* out, int64_t channels);
 
   // These three work along dense rows. The scale and the bias may be null.
-  void (*mean)(const float* x, float* out, int64_t rows, int64_t columns);
+  void (*sum_rows)(const float* x, float divisor, float* out, int64_t rows, int64_t columns);
   void (*normalize)(const float* x, const float* scale, const float* bias, float epsilon,
                     float* out, int64_t rows, int64_t columns);
   void (*softmax)(const float* x, float* out, int64_t rows, int64_t columns);

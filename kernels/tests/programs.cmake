@@ -10,8 +10,8 @@ target_link_options(test_choice PRIVATE LINKER:--wrap=syscall)
 add_executable(replay EXCLUDE_FROM_ALL tests/replay/kernels.cc tests/replay/plain_gemm.cc)
 target_link_libraries(replay PRIVATE loops)
 
-add_executable(run_stretch EXCLUDE_FROM_ALL tests/programs/run_stretch.cc)
-target_link_libraries(run_stretch PRIVATE engine)
+add_executable(run_subgraph EXCLUDE_FROM_ALL tests/programs/run_subgraph.cc)
+target_link_libraries(run_subgraph PRIVATE engine)
 
 add_executable(test_products EXCLUDE_FROM_ALL tests/programs/products.cc)
 target_link_libraries(test_products PRIVATE engine)

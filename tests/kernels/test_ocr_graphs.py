@@ -6,7 +6,7 @@ import pytest
 
 import kernels_project
 from benchmarks import environments
-from benchmarks.riscv64_engines import run_stretches, stretch_files
+from benchmarks.riscv64_engines import run_subgraphs, subgraph_files
 from support import output_of
 
 pytestmark = pytest.mark.heavy
@@ -25,18 +25,18 @@ def compilers_and_emulators(monkeypatch):
 def check_graphs(program, threads, folder, **env):
     for name, shape in SHAPES.items():
         model = environments.ocr_model(name, shape)
-        files = stretch_files(model)
-        output_of(*program, files / "stretch", threads, 1, folder / name, files / "x", env=env)
-        run_stretches("check", model, folder / f"{name}0")
+        files = subgraph_files(model)
+        output_of(*program, files / "case", threads, 1, folder / name, env=env)
+        run_subgraphs("check", model, folder / f"{name}0")
 
 
 @pytest.mark.parametrize("cpu", ["NEON", "VLEN 128", "VLEN 256", "VLEN 512", "VLEN 1024"])
 def test_under_emulation(shared, cpu, tmp_path):
-    program = machines["build"](shared, "run_stretch", machines["CPUS"][cpu][0])
+    program = machines["build"](shared, "run_subgraph", machines["CPUS"][cpu][0])
     check_graphs([*machines["emulator"](cpu), program], 1, tmp_path)
 
 
 @pytest.mark.parametrize(("sanitizer", "avx512"), [("address", 1), ("address", 0), ("thread", 1)])
 def test_under_a_sanitizer(shared, sanitizer, avx512, tmp_path):
-    program = machines["build"](shared, "run_stretch", sanitizer=sanitizer)
+    program = machines["build"](shared, "run_subgraph", sanitizer=sanitizer)
     check_graphs([program], 4, tmp_path, PADDLE_AVX512=avx512)

@@ -1,27 +1,37 @@
-"""Turns each stretch of a model's operators that the engine knows into one operator of ours.
+"""Turns each subgraph of a model that the engine knows into one operator of ours.
 
-formats/ reads a model, lowering/ turns its operators into nodes, fusion.py joins those, division.py
-decides on the stretches, and prepared.py hands them to the C++ side.
+formats/ reads a model, lowering/ turns its operators into nodes, fusion.py joins those,
+partitioning.py chooses the subgraphs, and rewriting.py hands them to the C++ side.
 """
 
 import logging
 from pathlib import Path
 
 from .. import library
-from .division import Division, divide
-from .prepared import Rewritten
+from .formats.parameters import Mismatch
+from .partitioning import Partition, partition
+from .rewriting import Rewritten
 
-__all__ = ["Division", "Rewritten", "divide", "rewrite"]
+__all__ = ["REFUSAL", "Partition", "Rewritten", "partition", "rewrite"]
+
+# Our operator's error has these words if Paddle's own kernels may be able to take the inputs.
+REFUSAL = "The model cannot run on these inputs"
 
 
 def rewrite(program: bytes, parameters: bytes | Path, threads: int) -> Rewritten | None:
-    """None means that the model should run as it is."""
+    """None means that the model should run as it is. The caller has checked that it is intact."""
     if not library.loaded():
         return None
     try:
-        division = divide(program, parameters)
-        return Rewritten(division, threads) if division.stretches else None
-    except Exception:
-        # If the model is damaged, Paddle will say so.
-        logging.getLogger(__package__).debug("The engine leaves this model alone.", exc_info=True)
+        parts = partition(program, parameters)
+        return Rewritten(parts, threads) if parts.subgraphs else None
+    except Mismatch:
+        return None
+    except Exception as error:
+        # Unlike a warning, a log record cannot be turned into an exception.
+        logging.getLogger(__package__).warning(
+            "paddle-kernels could not prepare this model for its engine, so it runs more slowly, "
+            "on Paddle's own kernels. Please report the cause: %r",
+            error,
+        )
         return None

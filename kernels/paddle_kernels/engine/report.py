@@ -1,5 +1,6 @@
 """Shows what the engine takes of a model, what it leaves and why, and where the time goes."""
 
+import re
 import sys
 import time
 from collections import Counter, defaultdict
@@ -11,13 +12,14 @@ from paddle import inference
 
 from .. import library
 from ..predictor.making import origin_of
-from .division import Division, divide
-from .prepared import engine
+from .formats.parameters import Mismatch
+from .partitioning import FEEDS, Partition, partition
 
 SUFFIXES = (".json", ".pdmodel")
 # For an axis whose size the model leaves open, if it is not the batch's.
 OPEN_SIZE = 320
 RUNS = 5
+PADDLES_ERRORS = (IndexError, MemoryError, NotImplementedError, OSError, RuntimeError, ValueError)
 
 
 def files_of(model: Path) -> tuple[Path, Path]:
@@ -31,52 +33,59 @@ def files_of(model: Path) -> tuple[Path, Path]:
     )
 
 
-def show_division(division: Division) -> None:
-    stretches = division.stretches
-    steps = sum(len(stretch.nodes) for stretch in stretches)
-    print(f"\nTaken: {len(division.taken)} operators (steps: {steps}, stretches: {len(stretches)})")
-    for kind, count in Counter(op.kind for op in division.taken).most_common():
+def reason_in(error: Exception) -> str:
+    """Paddle puts the call stacks of the export and of its own code before its reason."""
+    text = str(error)
+    starts = [found.start() for found in re.finditer(r"^\s*(\(\w+\) |\w+Error: )", text, re.M)]
+    lines = [line.strip() for line in text[starts[-1] if starts else 0 :].splitlines()]
+    return re.sub(r" \(at \S+:\d+\)", "", "\n".join(filter(None, lines)))
+
+
+def show_partition(parts: Partition) -> None:
+    taken = [op.kind for subgraph in parts.subgraphs for op in subgraph.operators]
+    steps = sum(len(subgraph.steps) for subgraph in parts.subgraphs)
+    print(f"\nTaken: {len(taken)} operators (nodes: {steps}, subgraphs: {len(parts.subgraphs)})")
+    for kind, count in Counter(taken).most_common():
         print(f"{count:6}  {kind}")
-    print(f"\nLeft to Paddle: {len(division.left)} operators")
-    for (kind, reason), count in Counter(division.left).most_common():
+    print(f"\nLeft to Paddle: {len(parts.left)} operators")
+    for (kind, reason), count in Counter(parts.left).most_common():
         print(f"{count:6}  {kind}: {reason}")
 
 
-def feed(predictor: Any, division: Division, shapes: list[list[int]]) -> None:
-    variables = [op.results[0] for op in division.program.operators if op.kind in ("data", "feed")]
+def feed(predictor: Any, parts: Partition, shapes: list[list[int]]) -> bool:
+    """Returns whether a size had to be guessed."""
+    feeds = [op for op in parts.program.main.operators if op.kind in FEEDS]
+    variables = {op.attributes.get("name", op.results[0].name): op.results[0] for op in feeds}
     names = predictor.get_input_names()
     if shapes and len(shapes) != len(names):
         sys.exit(f"error: give one --shape for each of the model's inputs: {', '.join(names)}.")
     print()
-    for index, (name, variable) in enumerate(zip(names, variables, strict=True)):
-        declared = enumerate(variable.shape or (1,))
-        shape = (
-            shapes[index]
-            if shapes
-            else [n if n > 0 else OPEN_SIZE if axis else 1 for axis, n in declared]
-        )
-        print(f"Input {name}: {shape}")
-        values = np.random.default_rng(0).random(shape).astype(variable.dtype or "float32")
+    for index, name in enumerate(names):
+        declared = enumerate(variables[name].shape or (1,))
+        guess = [size if size > 0 else OPEN_SIZE if axis else 1 for axis, size in declared]
+        shape = shapes[index] if shapes else guess
+        print(f"Input {name}: {shape}", flush=True)
+        values = np.random.default_rng(0).random(shape).astype(variables[name].dtype or "float32")
         predictor.get_input_handle(name).copy_from_cpu(values)
+    return not shapes and any(-1 in (one.shape or ()) for one in variables.values())
 
 
-def show_times(predictor: Any, division: Division) -> None:
-    numbers = origin_of[predictor].stretch_numbers
+def show_times(predictor: Any, parts: Partition) -> None:
     predictor.run()
-    seconds: dict[str, Any] = defaultdict(float)
-    clocks = [np.zeros(len(stretch.nodes) + 1) for stretch in division.stretches]
-    for number, clock in zip(numbers, clocks, strict=False):
-        engine().paddle_kernels_time(number, clock.ctypes.data)
+    rewritten = next((one for one in origin_of[predictor].needs if hasattr(one, "prepared")), None)
+    subgraphs = parts.subgraphs if rewritten else []
+    clocks = [np.zeros(len(subgraph.steps) + 1) for subgraph in subgraphs]
+    for index, clock in enumerate(clocks):
+        rewritten.prepared.time_into(index, clock)
     start = time.perf_counter()
     for _ in range(RUNS):
         predictor.run()
     total = time.perf_counter() - start
-    for number in numbers:
-        engine().paddle_kernels_time(number, None)
-    for stretch, clock in zip(division.stretches, clocks, strict=True):
-        for kind, spent in zip(
-            [*(node.kind for node in stretch.nodes), "Output"], clock, strict=True
-        ):
+    seconds: dict[str, Any] = defaultdict(float)
+    for index, (subgraph, clock) in enumerate(zip(subgraphs, clocks, strict=True)):
+        rewritten.prepared.time_into(index, None)
+        kinds = [*(node.kind for node in subgraph.steps), "Output"]
+        for kind, spent in zip(kinds, clock, strict=True):
             seconds[kind] += spent
     seconds["Paddle's operators and executor"] = total - sum(seconds.values())
     print(f"\n{total / RUNS * 1e3:9.2f} ms a run")
@@ -90,19 +99,18 @@ def show(model: Path, shapes: list[list[int]]) -> None:
     if not library.loaded():
         print(f"\nThe engine takes nothing: {library.obstacle()}.")
         return
-    try:
-        division = divide(program.read_bytes(), parameters)
-    except Exception as error:
-        sys.exit(
-            f"error: the engine cannot read {program}, and would leave it to Paddle: {error!r}"
-        )
-    show_division(division)
-    config = inference.Config(str(program), str(parameters))
+    config, is_guessed = inference.Config(str(program), str(parameters)), False
     config.disable_glog_info()
     try:
         predictor = inference.create_predictor(config)
-        feed(predictor, division, shapes)
-        show_times(predictor, division)
-    except (MemoryError, RuntimeError, ValueError) as error:
-        cause = str(error).split("Error Message Summary:")[-1].strip("-\n ").splitlines()[0]
-        sys.exit(f"error: {cause}\nGive each input's shape, as in --shape 1,3,48,320.")
+        parts = partition(program.read_bytes(), parameters)
+        show_partition(parts)
+        is_guessed = feed(predictor, parts, shapes)
+        show_times(predictor, parts)
+    except Mismatch as error:
+        print(f"\nThe engine takes nothing: {error}.")
+    except PADDLES_ERRORS as error:
+        advice = (
+            "\nThe input's shape was a guess. To try another, add --shape 1,3,48,320 or the like."
+        )
+        sys.exit(f"error: {reason_in(error)}{advice * is_guessed}")

@@ -1,5 +1,6 @@
 """Adjust a predictor's configuration: its threads, oneDNN, and the program that it runs."""
 
+import io
 import os
 import re
 from collections.abc import Callable
@@ -79,7 +80,8 @@ def make_runnable(config: Any, core: ModuleType, with_engine: bool = True) -> li
     if may_rewrite and (rewritten := engine.rewrite(program, parameters_of(config), threads)):
         # The engine chooses its own layouts, and this pass can fail on our operator's input list.
         config.delete_pass("transfer_layout_pass")
-        return [rewritten, *replace_model(config, rewritten.program, rewritten.take_parameters())]
+        rewritten.write_parameters(kept := io.BytesIO())
+        return [rewritten, *replace_model(config, rewritten.program, kept.getvalue())]
     # Paddle takes any buffer for protobuf, and crashes if it is JSON.
     if program != original or (config.model_from_memory() and is_json(program)):
         return [*replace_model(config, program)]

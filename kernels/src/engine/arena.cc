@@ -10,52 +10,45 @@
 namespace paddle_kernels::engine {
 namespace {
 
-// After this many runs, an arena that was never half full is given up. One huge input therefore
-// does not hold its memory for good.
-constexpr int64_t kRunsBetweenReviews = 256;
+// A multiple of every size of page, and the size of a huge one.
+constexpr int64_t kGrain = 2 << 20;
 
 // Never destroyed, since a thread may still be running a model at exit.
 auto& spares = *new std::vector<Arena::Mapping>;
 
-void Unmap(const Arena::Mapping& mapping) {
-  if (mapping.data) munmap(mapping.data, mapping.floats * sizeof(float));
-}
-
 }  // namespace
 
-Arena::Arena(int64_t floats) {
+Arena::Arena(int64_t bytes) {
   {
     const std::lock_guard lock(engine_mutex);
     if (!spares.empty()) mapping_ = spares.back(), spares.pop_back();
   }
-  if (!mapping_.data || mapping_.floats < floats) {
-    Unmap(mapping_);
-    // Pages that are never touched cost nothing, and spare the next, slightly larger input.
-    const int64_t room = floats + floats / 4 + 1;
-    void* data = mmap(nullptr, room * sizeof(float), PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (!mapping_.data || mapping_.size < bytes) {
+    if (mapping_.data) munmap(mapping_.data, mapping_.size);
+    // Pages that are never touched cost nothing, and leave room for a slightly larger input.
+    const int64_t size = RoundUp(bytes + bytes / 2 + 1, kGrain);
+    void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     Require(data != MAP_FAILED, "there is not enough memory for inputs of this size, which need ",
-            floats >> 18, " MiB");
-    mapping_ = {static_cast<float*>(data), room, 0, 0};
+            bytes >> 20, " MiB");
+    if (bytes > kGrain) madvise(data, size, MADV_HUGEPAGE);
+    mapping_ = {static_cast<char*>(data), size, 0};
   }
-  mapping_.peak = std::max(mapping_.peak, floats);
+  mapping_.used = std::max(mapping_.used, bytes);
 }
 
 Arena::~Arena() {
-  if (++mapping_.runs == kRunsBetweenReviews) {
-    if (mapping_.floats > 2 * mapping_.peak) {
-      Unmap(mapping_);
-      return;
-    }
-    mapping_.runs = mapping_.peak = 0;
-  }
   const std::lock_guard lock(engine_mutex);
   spares.push_back(mapping_);
 }
 
-void Arena::FreeSpares() {
+void Arena::TrimSpares(int64_t bytes) {
+  const int64_t kept = RoundUp(bytes, kGrain);
   const std::lock_guard lock(engine_mutex);
-  for (; !spares.empty(); spares.pop_back()) Unmap(spares.back());
+  for (Mapping& spare : spares) {
+    if (spare.used <= kept) continue;
+    madvise(spare.data + kept, spare.size - kept, MADV_DONTNEED);
+    spare.used = kept;
+  }
 }
 
 }  // namespace paddle_kernels::engine

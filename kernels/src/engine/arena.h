@@ -1,5 +1,5 @@
-// The memory of one run. Arenas are kept and lent to any model, because fresh pages cost a fault
-// each. So there are as many as there have been runs at one time.
+// The memory of one run. Arenas are kept and lent to any model, because each fresh page costs a
+// page fault. So there are as many as there have been runs in progress at one time.
 #pragma once
 
 #include <cstdint>
@@ -8,20 +8,19 @@ namespace paddle_kernels::engine {
 
 class Arena {
  public:
-  explicit Arena(int64_t floats);
+  explicit Arena(int64_t bytes);
   Arena(const Arena&) = delete;
   ~Arena();
 
-  float* data() const { return mapping_.data; }
+  char* data() const { return mapping_.data; }
 
-  // Returns to the system all that no run is using.
-  static void FreeSpares();
+  // Each arena that no run is using returns its pages beyond the first `bytes` to the system.
+  static void TrimSpares(int64_t bytes);
 
   struct Mapping {
-    float* data;
-    int64_t floats;
-    // The runs since the last review, and the most that one of them needed.
-    int64_t runs, peak;
+    char* data;
+    // Only the pages within `used` may have been touched.
+    int64_t size, used;
   };
 
  private:

@@ -17,7 +17,8 @@ Tensor Matrices(Plan& plan, const float* data, const Shape& shape, bool transpos
 
 void RunOnce(Plan& plan, float* out) {
   plan.PlaceBuffers();
-  plan.Execute(nullptr, &out, nullptr);
+  void* const output = out;
+  plan.Execute(nullptr, &output);
 }
 
 // The element in row i and column j is data[i * down + j * across].
@@ -40,10 +41,10 @@ bool MultiplyInTiles(const Matrix& x, const Matrix& y, float* out, int64_t pitch
   const Matrix target{out, x.rows, y.columns, pitch, 1};
   // The vectors run along the result's rows, so a narrow result is computed on its side.
   if (y.columns < 4 && x.rows > y.columns) {
-    const Tensor turned = node.Lay(plan, {y.Turned().In(plan), x.Turned().In(plan)});
+    const Tensor turned = node.PlanOutput(plan, {y.Turned().In(plan), x.Turned().In(plan)});
     Copy(plan, turned, target.Turned().In(plan));
   } else {
-    const Tensor result = node.Lay(plan, {x.In(plan), y.In(plan)});
+    const Tensor result = node.PlanOutput(plan, {x.In(plan), y.In(plan)});
     if (pitch != y.columns || !plan.TryOutput(result)) Copy(plan, result, target.In(plan));
   }
   RunOnce(plan, out);
@@ -74,8 +75,8 @@ bool MultiplyMatrices(const float* x, const Shape& x_shape, bool transpose_x, co
                       const Shape& y_shape, bool transpose_y, float* out, int threads) try {
   Plan plan(std::clamp(threads, 1, kMostThreads));
   const Matmul node(kNoEpilogue);
-  AddOutput(plan, node.Lay(plan, {Matrices(plan, x, x_shape, transpose_x),
-                                  Matrices(plan, y, y_shape, transpose_y)}));
+  AddOutput(plan, node.PlanOutput(plan, {Matrices(plan, x, x_shape, transpose_x),
+                                         Matrices(plan, y, y_shape, transpose_y)}));
   RunOnce(plan, out);
   return true;
 } catch (const std::exception&) {

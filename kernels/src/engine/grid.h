@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "plan.h"
 
@@ -16,7 +17,8 @@ class Grid {
     Offsets strides;
   };
 
-  // The first tensor's order in memory is the walk's. Axes that all cross evenly become one.
+  // The walk follows the first tensor's layout. Neighbouring axes are merged where every tensor
+  // has one stride for both.
   explicit Grid(const std::array<Tensor, kTensors>& tensors) {
     const Order order = OrderOf(tensors[0]);
     for (int i = order.rank() - 1; i >= 0; --i) {
@@ -40,7 +42,8 @@ class Grid {
   const Line& columns() const { return lines_[0]; }
   const Line& rows() const { return lines_[1]; }
 
-  // If tensor t is read across its rows, a block takes the axis along which it is dense too.
+  // If tensor t is being transposed, its dense axis becomes the block's rows. A block then uses the
+  // whole of each cache line that it reads.
   void SuitTranspose(int t) {
     for (int i = 2; i < count_ && columns().strides[t] > 1; ++i) {
       if (lines_[i].strides[t] == 1) TakeAsRows(i);
@@ -58,7 +61,7 @@ class Grid {
     int64_t planes = 1;
     for (int i = 2; i < count_; ++i) planes *= lines_[i].size;
     const int64_t work = planes * height * width * kWorkPerElement;
-    run.Share(planes * down * across, work, [&](int64_t index, float*) {
+    run.Share(planes * down * across, work, [&](int64_t index, char*) {
       const int64_t column = index % across * block_width;
       const int64_t row = index / across % down * block_height;
       Offsets offsets{};
@@ -84,12 +87,35 @@ class Grid {
   int count_ = 0;
 };
 
+// out = f(inputs...), element by element and with broadcasting, for types without vector loops.
+template <typename Out, typename... In, class F, size_t... kIndex>
+void MapElements(Plan& plan, const Tensor& out, const Tensors& inputs, F f,
+                 std::index_sequence<kIndex...>) {
+  const Grid<1 + sizeof...(In)> grid({out, Repeated(inputs[kIndex], out.shape)...});
+  plan.Add(out, {inputs[kIndex]...}, [=](const Run& run) {
+    const auto pitch = grid.rows().strides, step = grid.columns().strides;
+    grid.ForBlocks(run, [&](const auto& at, int64_t rows, int64_t columns) {
+      for (int64_t row = 0; row < rows; ++row) {
+        [&](Out* to, const In*... from) {
+          for (int64_t i = 0; i < columns; ++i) to[i * step[0]] = f(from[i * step[1 + kIndex]]...);
+        }(run[out] + (at[0] + row * pitch[0]),
+          run[inputs[kIndex]] + (at[1 + kIndex] + row * pitch[1 + kIndex])...);
+      }
+    });
+  });
+}
+
+template <typename Out, typename... In, class F>
+void MapElements(Plan& plan, const Tensor& out, const Tensors& inputs, F f) {
+  MapElements<Out, In...>(plan, out, inputs, f, std::index_sequence_for<In...>());
+}
+
 // Calls f(first row, rows) on blocks of whole rows.
 template <class F>
 void ShareRows(const Run& run, int64_t rows, int64_t columns, const F& f) {
   const int64_t height = DivideUp(2048, columns);
   run.Share(DivideUp(rows, height), rows * columns * 2 * kWorkPerElement,
-            [&](int64_t i, float*) { f(i * height, std::min(height, rows - i * height)); });
+            [&](int64_t i, char*) { f(i * height, std::min(height, rows - i * height)); });
 }
 
 }  // namespace paddle_kernels::engine

@@ -7,31 +7,34 @@
 #include <vector>
 
 #include "pool.h"
-#include "target.h"
+#include "storage.h"
 #include "tensor.h"
 
 namespace paddle_kernels::engine {
 
-// Floats in a cache line. Each buffer starts on one.
-constexpr int64_t kLine = 16;
+using Tensors = std::vector<Tensor>;
+
 // Work is counted in multiply-adds, and moving one element costs about this many.
 constexpr int64_t kWorkPerElement = 16;
-// Less work than this is done before another thread could join in.
+// Less work than this is finished before another thread could join in.
 constexpr int64_t kLeastSharedWork = 1 << 18;
 
 // What a step sees while it runs.
 struct Run {
-  const Tiles& tiles;
+  // The loops for the type of the step's output, if that type has any.
+  const Tiles* tiles;
   const Team& team;
-  float* const* buffers;
-  float* scratch;
+  char* const* buffers;
+  char* scratch;
   int64_t scratch_pitch;
 
-  float* operator[](const Tensor& x) const { return buffers[x.buffer] + x.offset; }
-  float* operator[](const std::optional<Tensor>& x) const { return x ? (*this)[*x] : nullptr; }
+  Address operator[](const Tensor& x) const {
+    return Address::Of(buffers[x.buffer], x.type) + x.offset;
+  }
+  Address operator[](const std::optional<Tensor>& x) const { return x ? (*this)[*x] : Address{}; }
 
-  // Calls task(index, scratch) for each index. A task's result must not depend on how the work was
-  // divided, which is what gives the same bits on any number of threads.
+  // Calls task(index, scratch) for each index. A task must not throw. Its result must not depend on
+  // how the work was divided, which is what gives the same bits on any number of threads.
   template <class F>
   void Share(int64_t count, int64_t work, const F& task) const {
     if (work < kLeastSharedWork) {
@@ -44,54 +47,79 @@ struct Run {
 
 class Plan {
  public:
-  explicit Plan(int threads) : tiles(ChosenTiles()), threads(threads) {}
+  explicit Plan(int threads) : threads(threads) {}
 
-  Tensor Input(const Shape&);
+  static void CheckSize(const Shape&);
+
+  Tensor Input(const Shape&, Type);
   // The data must outlive the plan.
-  Tensor Constant(const float* data, const Shape&);
-  Tensor Allocate(const Shape&, const Order&);
+  Tensor Constant(const void* data, const Shape&, Type = Type::kFloat32);
+  // The plan keeps a copy of the data.
+  Tensor CopyOfConstant(const void* data, const Shape&, Type);
+  Tensor Zeros(int64_t count, Type);
+  Tensor Allocate(const Shape&, const Order&, Type);
   // Makes x the next output, if it is a whole row-major buffer that can move out of the arena.
   bool TryOutput(const Tensor& x);
 
   // Adds a step, unless `out` is empty. `others` are all the other tensors that it touches.
-  void Add(const Tensor& out, std::initializer_list<std::optional<Tensor>> others,
+  void Add(const Tensor& out, const std::vector<std::optional<Tensor>>& others,
            std::function<void(const Run&)> step);
   // Each thread gets this much memory of its own.
-  void NeedScratch(int64_t floats) { scratch_ = std::max(scratch_, RoundUp(floats, kLine)); }
-  // The steps added from now on are timed under this number.
-  void StartNode(int node) { node_ = node; }
+  void NeedScratch(int64_t bytes) {
+    scratch_bytes_ = std::max(scratch_bytes_, RoundUp(bytes, kCacheLineBytes));
+  }
+
+  // The steps and buffers that are added from now on belong to this node.
+  void StartNode(int node);
+  // For a node whose inputs are all constants. If its results are small, this runs its steps at
+  // once, and the results become constants too. That is how arithmetic on shapes is done.
+  void FoldNode();
+  bool IsConstant(const Tensor& x) const { return buffers_[x.buffer].home == kConstant; }
+  // The elements of a constant tensor of integers.
+  Shape Integers(const Tensor&) const;
+
+  // Call it after the last step has been added.
   void PlaceBuffers();
+  int64_t arena_bytes() const { return buffer_bytes_ + threads * scratch_pitch(); }
+  const Tensors& outputs() const { return outputs_; }
 
-  const std::vector<Shape>& input_shapes() const { return input_shapes_; }
-  const std::vector<Shape>& output_shapes() const { return output_shapes_; }
   // If `seconds` is not null, each node's time is added to it.
-  void Execute(const float* const* inputs, float* const* outputs, double* seconds) const;
+  void Execute(const void* const* inputs, void* const* outputs, double* seconds = nullptr) const;
+  // The same inside another plan's step, which provides arena_bytes() of memory and its threads.
+  void ExecuteIn(char* arena, const Team&, const void* const* inputs, void* const* outputs,
+                 double* seconds = nullptr) const;
 
-  const Tiles& tiles;
   const int threads;
 
  private:
   enum Home { kArena, kInput, kOutput, kConstant };
   struct Buffer {
     Home home;
-    // An offset in the arena, or the number of an input or output.
-    int64_t place, floats;
-    const float* constant = nullptr;
+    // An offset in the arena, the number of an input or output, or a constant's address.
+    int64_t place;
+    int64_t bytes = 0;
     int first_step = -1, last_step = -1;
   };
   struct Step {
     std::function<void(const Run&)> run;
+    const Tiles* tiles;
     int node;
   };
 
-  Tensor NewBuffer(const Buffer&, const Shape&, const Order&);
-  void Fence(float* arena, int step) const;
+  // A gap follows each thread's scratch, so that AddressSanitizer can see an overrun.
+  int64_t scratch_pitch() const { return scratch_bytes_ + kCacheLineBytes; }
+  Tensor NewBuffer(const Buffer&, const Shape&, const Order&, Type);
+  void Fence(char* arena, int step) const;
 
   std::vector<Buffer> buffers_;
   std::vector<Step> steps_;
-  std::vector<Shape> input_shapes_, output_shapes_;
-  int64_t arena_ = 0, scratch_ = 0;
+  std::vector<Storage> constants_;
+  // For folding: each buffer's address, or null if it is no constant.
+  std::vector<char*> constant_addresses_;
+  Tensors outputs_;
+  int64_t inputs_ = 0, buffer_bytes_ = 0, scratch_bytes_ = 0;
   int node_ = 0;
+  size_t first_step_of_node_ = 0, first_buffer_of_node_ = 0;
 };
 
 }  // namespace paddle_kernels::engine

@@ -10,6 +10,8 @@
 #include <cfenv>
 #include <chrono>
 #include <csignal>
+#include <ctime>
+#include <utility>
 
 #include "lock.h"
 
@@ -18,6 +20,13 @@ namespace {
 
 // Waking a sleeper can take longer than a step, so a worker spins through the gaps in a run.
 constexpr std::chrono::milliseconds kLongestSpin{2};
+
+// A worker that gets under this share of a core is competing with other processes, as in a service
+// with one process for each core. Its spinning then only slows them, so it rests for a while.
+constexpr double kLeastShareOfCore = 0.7;
+constexpr std::chrono::milliseconds kTimeBetweenReviews{20}, kRest{500};
+
+using Clock = std::chrono::steady_clock;
 
 struct Job {
   const void* task;
@@ -44,6 +53,7 @@ enum State { kIdle, kAsleep, kClaimed, kPosted, kWorking, kDone };
 
 struct alignas(64) Worker {
   std::atomic<int> state;
+  std::atomic<Clock::time_point> rests_until;
   Job* job;
   int member;
 
@@ -51,10 +61,12 @@ struct alignas(64) Worker {
 };
 
 Worker workers[kMostThreads - 1];
-std::atomic<int> started{0}, teams{0};
+// `demand` is the number of workers that all teams together ask for.
+std::atomic<int> started{0}, awake{0}, teams{0}, demand{0}, allowed_cores{kMostThreads};
 
 // A child has none of its parent's threads.
-const int kForgetsAfterFork = pthread_atfork(nullptr, nullptr, [] { started = teams = 0; });
+const int kForgetsAfterFork =
+    pthread_atfork(nullptr, nullptr, [] { started = awake = teams = demand = 0; });
 
 // Returns whether it gave up the core, as it does now and then in case another thread needs it.
 bool Pause(unsigned& spins) {
@@ -67,8 +79,50 @@ bool Pause(unsigned& spins) {
   return false;
 }
 
+// Notices when other processes take this thread's core. It counts only the time spent awake.
+class Contention {
+ public:
+  void Wake() { ++awake, since_ = Now(); }
+  void Sleep() { Add(), --awake; }
+
+  bool IsHigh(Clock::time_point now) {
+    if (spent_.wall + (now.time_since_epoch() - since_.wall) < kTimeBetweenReviews) return false;
+    Add();
+    cpu_set_t cores;
+    sched_getaffinity(0, sizeof cores, &cores);
+    const auto fair = spent_.wall * kLeastShareOfCore;
+    const Times spent = std::exchange(spent_, {});
+    return spent.thread < fair && spent.process < fair * std::min(teams + awake, CPU_COUNT(&cores));
+  }
+
+ private:
+  struct Times {
+    std::chrono::nanoseconds wall, thread, process;
+  };
+
+  static Times Now() {
+    const auto read = [](clockid_t clock) {
+      timespec time;
+      clock_gettime(clock, &time);
+      return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+    };
+    return {Clock::now().time_since_epoch(), read(CLOCK_THREAD_CPUTIME_ID),
+            read(CLOCK_PROCESS_CPUTIME_ID)};
+  }
+
+  void Add() {
+    const Times before = std::exchange(since_, Now());
+    spent_.wall += since_.wall - before.wall;
+    spent_.thread += since_.thread - before.thread;
+    spent_.process += since_.process - before.process;
+  }
+
+  Times since_, spent_{};
+};
+
 void* Serve(void* argument) {
-  using Clock = std::chrono::steady_clock;
+  Contention contention;
+  contention.Wake();
   Worker& worker = *static_cast<Worker*>(argument);
   pthread_setname_np(pthread_self(), "paddle-kernels");
   Clock::time_point last_busy = Clock::now();
@@ -78,12 +132,15 @@ void* Serve(void* argument) {
       worker.job->Work(worker.member);
       worker.state = kDone;
       last_busy = Clock::now();
-    } else if (Pause(spins) && (teams == 0 || Clock::now() - last_busy > kLongestSpin) &&
+      if (contention.IsHigh(last_busy)) worker.rests_until = last_busy + kRest;
+    } else if (Pause(spins) && (demand == 0 || Clock::now() - last_busy > kLongestSpin) &&
                worker.Move(kIdle, kAsleep)) {
+      contention.Sleep();
       while (worker.state == kAsleep) {
         syscall(SYS_futex, &worker.state, FUTEX_WAIT_PRIVATE, kAsleep, nullptr, nullptr, 0);
       }
       last_busy = Clock::now();
+      contention.Wake();
     }
   }
 }
@@ -97,6 +154,7 @@ void StartWorkers(int count) {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   for (pthread_t thread; started < count; ++started) {
     workers[started].state = kIdle;
+    workers[started].rests_until = Clock::time_point();
     if (pthread_create(&thread, nullptr, Serve, &workers[started]) != 0) break;
     pthread_detach(thread);
   }
@@ -122,30 +180,33 @@ void Dismiss(Worker& worker) {
 
 }  // namespace
 
+void Team::AllowCores(int cores) { allowed_cores = std::clamp(cores, 1, kMostThreads); }
+
 Team::Team(int threads) : threads_(threads) {
-  if (threads_ == 1) return;
   ++teams;
-  if (started < threads_ - 1) StartWorkers(threads_ - 1);
+  if (threads_ == 1) return;
+  const int needed = std::min(demand += threads_ - 1, allowed_cores - 1);
+  if (started < needed) StartWorkers(needed);
 }
 
-Team::~Team() {
-  if (threads_ > 1) --teams;
-}
+Team::~Team() { --teams, demand -= threads_ - 1; }
 
 void Team::Share(int64_t count, const void* task, Range range) const {
-  // Each other caller keeps a core busy too.
-  const int wanted = std::min<int64_t>(threads_ - teams, count - 1);
-  if (threads_ == 1 || wanted < 1) return range(task, 0, count, 0);
+  const int wanted = std::min<int64_t>(threads_, count) - 1;
+  if (wanted < 1) return range(task, 0, count, 0);
   Job job{task, range, count, threads_};
   std::fegetenv(&job.environment);
-  Worker* hired[kMostThreads];
-  int members = 0;
-  for (int i = 0, end = std::min<int>(started, threads_ - teams); i < end && members < wanted;
-       ++i) {
-    if (Post(workers[i], job, members + 1)) hired[members++] = &workers[i];
+  // Each caller keeps a core busy too. Taking the first free workers lets the others stay asleep.
+  const int available = std::min<int>(started, allowed_cores - teams);
+  const Clock::time_point now = Clock::now();
+  Worker* members[kMostThreads];
+  int size = 0;
+  for (Worker* worker = workers; worker < workers + std::max(available, 0) && size < wanted;
+       ++worker) {
+    if (now >= worker->rests_until.load() && Post(*worker, job, size + 1)) members[size++] = worker;
   }
   job.Work(0);
-  while (members > 0) Dismiss(*hired[--members]);
+  while (size > 0) Dismiss(*members[--size]);
 }
 
 }  // namespace paddle_kernels::engine

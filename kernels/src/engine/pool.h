@@ -14,6 +14,9 @@ class Team {
   Team(const Team&) = delete;
   ~Team();
 
+  // All teams together keep at most this many threads busy, their callers included.
+  static void AllowCores(int cores);
+
   // Calls task(index, member) for each index below `count`. Members are numbered from 0.
   template <class F>
   void Share(int64_t count, const F& task) const {

@@ -2,6 +2,7 @@
 // an initializer would run on every CPU.
 #include "../tiles/arithmetic.h"
 #include "../tiles/depthwise.h"
+#include "../tiles/fourier.h"
 #include "../tiles/patches.h"
 #include "../tiles/product.h"
 #include "../tiles/rows.h"
@@ -54,9 +55,10 @@ constexpr const char* kTarget = kIsScalar       ? "none (plain rv64gc)"
                                                 : "AVX-512";
 
 constexpr Tiles kTiles = {
-    kTarget,       LanesOfFloat,   kRowMultiple, PanelVectors,  Multiply,     ConvolveDepthwise,
-    WinogradInput, WinogradOutput, Combine,      Activate,      CopyBlock,    LargestInPatch,
-    AveragePatch,  BlendPatch,     MeanOfRows,   NormalizeRows, SoftmaxOfRows};
+    kTarget,         LanesOfFloat,  kRowMultiple,   PanelVectors,   Multiply,     ConvolveDepthwise,
+    WinogradWeights, WinogradInput, WinogradOutput, FourierWeights, FourierInput, FourierOutput,
+    Combine,         Activate,      CopyBlock,      LargestInPatch, AveragePatch, BlendPatch,
+    SumRows,         NormalizeRows, SoftmaxOfRows};
 
 }  // namespace
 

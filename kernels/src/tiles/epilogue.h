@@ -52,40 +52,64 @@ PADDLE_KERNELS_INLINE void Finish(D d, const Epilogue& epilogue, V&... v) {
   }
 }
 
+// Calls f(from, to, count) for each row, or once if the rows are contiguous.
 template <class F>
-PADDLE_KERNELS_INLINE void MapRows(const float* x, int64_t x_pitch, const Block& out, F f) {
+PADDLE_KERNELS_INLINE void ForRows(const float* x, int64_t x_pitch, const Block& out, F f) {
   const bool dense = x_pitch == out.columns && out.pitch == out.columns;
   const int64_t rows = dense ? 1 : out.rows, columns = dense ? out.rows * out.columns : out.columns;
-  for (int64_t row = 0; row < rows; ++row) {
-    Map(Medium<float>(), out.data + row * out.pitch, columns, f, x + row * x_pitch);
-  }
+  for (int64_t row = 0; row < rows; ++row)
+    f(x + row * x_pitch, out.data + row * out.pitch, columns);
 }
 
-template <Unary kOp>
-void ActivateBy(const float* x, int64_t x_pitch, const Block& out) {
-  MapRows(x, x_pitch, out, [](auto v) { return Apply<kOp>(Medium<float>(), v, 0.f, 0.f); });
+using RowLoop = void (*)(const float* x, float* out, int64_t count, float a, float b);
+
+template <Activation kWhich>
+void SimpleLoop(const float* x, float* out, int64_t count, float, float) {
+  const Medium<float> d;
+  const auto f = [&](auto v) {
+    if constexpr (kWhich == Activation::kSqrt) return Sqrt(v);
+    if constexpr (kWhich == Activation::kRsqrt) return Div(Splat(d, 1), Sqrt(v));
+    if constexpr (kWhich == Activation::kAbs) return Abs(v);
+    if constexpr (kWhich == Activation::kFloor) return Floor(v);
+  };
+  Map(d, out, count, f, x);
 }
+
+// In the order of Activation, from kSigmoid on.
+constexpr RowLoop kCostlyLoops[] = {UnaryLoop<kSigmoid, Medium<float>>,
+                                    UnaryLoop<kSilu, Medium<float>>,
+                                    UnaryLoop<kGelu, Medium<float>>,
+                                    UnaryLoop<kGeluTanh, Medium<float>>,
+                                    UnaryLoop<kTanh, Medium<float>>,
+                                    UnaryLoop<kExp, Medium<float>>,
+                                    UnaryLoop<kLog, Medium<float>>,
+                                    SimpleLoop<Activation::kSqrt>,
+                                    SimpleLoop<Activation::kRsqrt>,
+                                    PowLoop,
+                                    SimpleLoop<Activation::kAbs>,
+                                    SimpleLoop<Activation::kFloor>,
+                                    SinOrCosLoop<false>,
+                                    SinOrCosLoop<true>};
 
 void Activate(const Epilogue& original, const float* x, int64_t x_pitch, const Block& out) {
   Epilogue epilogue = original;
   if (IsCostly(epilogue)) {
-    const Activation costly = epilogue.activation;
-    if (costly == Activation::kSigmoid) ActivateBy<kSigmoid>(x, x_pitch, out);
-    if (costly == Activation::kSilu) ActivateBy<kSilu>(x, x_pitch, out);
-    if (costly == Activation::kGelu) ActivateBy<kGelu>(x, x_pitch, out);
-    if (costly == Activation::kGeluTanh) ActivateBy<kGeluTanh>(x, x_pitch, out);
-    if (costly == Activation::kTanh) ActivateBy<kTanh>(x, x_pitch, out);
-    if (costly == Activation::kExp) ActivateBy<kExp>(x, x_pitch, out);
-    if (costly == Activation::kSqrt) MapRows(x, x_pitch, out, [](auto v) { return Sqrt(v); });
+    const RowLoop loop = kCostlyLoops[int(epilogue.activation) - int(Activation::kSigmoid)];
+    ForRows(x, x_pitch, out, [&](const float* from, float* to, int64_t count) {
+      loop(from, to, count, epilogue.a, epilogue.b);
+    });
     epilogue.activation = Activation::kNone;
     x = out.data, x_pitch = out.pitch;
   }
   const bool idle =
       epilogue.activation == Activation::kNone && epilogue.scale == 1 && epilogue.shift == 0;
   if (idle && x == out.data) return;
-  MapRows(x, x_pitch, out, [&](auto v) {
+  const auto finish = [&](auto v) {
     Finish(Medium<float>(), epilogue, v);
     return v;
+  };
+  ForRows(x, x_pitch, out, [&](const float* from, float* to, int64_t count) PADDLE_KERNELS_LAMBDA {
+    Map(Medium<float>(), to, count, finish, from);
   });
 }
 

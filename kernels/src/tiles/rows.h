@@ -1,4 +1,4 @@
-// Means, layer norms and softmax, along dense rows.
+// Sums, layer norms and softmax, along dense rows.
 #pragma once
 
 #include "../loops/normalization.h"
@@ -7,8 +7,8 @@
 namespace paddle_kernels {
 namespace {
 
-void MeanOfRows(const float* x, float* out, int64_t rows, int64_t columns) {
-  for (int64_t row = 0; row < rows; ++row) out[row] = Sum(x + row * columns, columns) / columns;
+void SumRows(const float* x, float divisor, float* out, int64_t rows, int64_t columns) {
+  for (int64_t row = 0; row < rows; ++row) out[row] = Sum(x + row * columns, columns) / divisor;
 }
 
 void NormalizeRows(const float* x, const float* scale, const float* bias, float epsilon, float* out,

@@ -1,13 +1,56 @@
 // The transforms of Winograd's F(4x4, 3x3), for one tile and all of its channels.
 #pragma once
 
-#include "epilogue.h"
+#include "tile_output.h"
 
 namespace paddle_kernels {
 namespace {
 
-constexpr float kNear = kWinogradNear, kNear2 = kNear * kNear;
-constexpr float kFar = kWinogradFar, kFar2 = kFar * kFar;
+// The method samples at 0, at infinity, and at plus and minus these two. They lose less precision
+// than the usual 1 and 2.
+constexpr float kNear = 0.625f, kNear2 = kNear * kNear;
+constexpr float kFar = 1.5f, kFar2 = kFar * kFar;
+
+// What each of three taps along one axis contributes to each of the six points.
+constexpr float kAtNear = -1 / (2 * kNear2 * (kFar2 - kNear2));
+constexpr float kAtFar = 1 / (2 * kFar2 * (kFar2 - kNear2));
+constexpr float kTapsToPoints[kWinogradInputs][3] = {{1 / (kNear2 * kFar2), 0, 0},
+                                                     {kAtNear, kAtNear * kNear, kAtNear * kNear2},
+                                                     {kAtNear, -kAtNear * kNear, kAtNear * kNear2},
+                                                     {kAtFar, kAtFar * kFar, kAtFar * kFar2},
+                                                     {kAtFar, -kAtFar * kFar, kAtFar * kFar2},
+                                                     {0, 0, 1}};
+
+template <class D>
+PADDLE_KERNELS_INLINE void WinogradWeightsIn(D d, const float* taps, int64_t count, int64_t row,
+                                             float* points, int64_t pitch) {
+  const auto &down = kTapsToPoints[row], &near = kTapsToPoints[1], &far = kTapsToPoints[3];
+  const float top = down[0], middle = down[1], bottom = down[2];
+  for (const float* end = taps + count; taps < end; taps += Width(d), points += Width(d)) {
+    const auto column = [&](int i) PADDLE_KERNELS_LAMBDA {
+      return MulAdd(LoadU(d, taps + (6 + i) * count), Splat(d, bottom),
+                    MulAdd(LoadU(d, taps + (3 + i) * count), Splat(d, middle),
+                           Mul(LoadU(d, taps + i * count), Splat(d, top))));
+    };
+    const auto a = column(0), b = column(1), c = column(2);
+    const auto both_signs = [&](const float* factors, float* to) PADDLE_KERNELS_LAMBDA {
+      const auto even = MulAdd(c, Splat(d, factors[2]), Mul(a, Splat(d, factors[0])));
+      StoreU(MulAdd(b, Splat(d, factors[1]), even), d, to);
+      StoreU(NegMulAdd(b, Splat(d, factors[1]), even), d, to + pitch);
+    };
+    StoreU(Mul(a, Splat(d, kTapsToPoints[0][0])), d, points);
+    both_signs(near, points + pitch);
+    both_signs(far, points + 3 * pitch);
+    StoreU(c, d, points + 5 * pitch);
+  }
+}
+
+void WinogradWeights(const float* taps, int64_t count, int64_t row, float* points, int64_t pitch) {
+  if (kIsRvv && count % Width(Medium<float>()) == 0) {
+    return WinogradWeightsIn(Medium<float>(), taps, count, row, points, pitch);
+  }
+  WinogradWeightsIn(Single(), taps, count, row, points, pitch);
+}
 
 // Six inputs along one axis become six points: 0, +-near, +-far and infinity.
 template <class D, class Read, class Write>
@@ -37,7 +80,7 @@ PADDLE_KERNELS_INLINE void FromPoints(D d, Read read, Write write) {
 }
 
 template <bool kAtEdge>
-void WinogradInputAt(const float* x, const WinogradTile tile, float* points, int64_t pitch,
+void WinogradInputAt(const float* x, const ImageTile tile, float* points, int64_t pitch,
                      float* scratch) {
   constexpr int kSide = kWinogradInputs;
   ForChannels(tile.channels, [&](auto lanes, int64_t channel) PADDLE_KERNELS_LAMBDA {
@@ -45,10 +88,10 @@ void WinogradInputAt(const float* x, const WinogradTile tile, float* points, int
     const int64_t width = Width(d);
     for (int row = 0; row < kSide; ++row) {
       const bool inside = row >= tile.first_row && row < tile.end_row;
-      const int64_t start = tile.offset + row * tile.row_pitch + channel;
+      const int64_t start = tile.offset + row * tile.pitch + channel;
       const auto read = [&](int i) PADDLE_KERNELS_LAMBDA {
         const bool exists = !kAtEdge || (inside && i >= tile.first_column && i < tile.end_column);
-        return exists ? lanes.Read(x + start + i * tile.channels) : Zero(d);
+        return exists ? lanes.Read(x + start + i * tile.step) : Zero(d);
       };
       ToPoints(d, read, [&](int i, auto v) PADDLE_KERNELS_LAMBDA {
         StoreU(v, d, scratch + (i * kSide + row) * width);
@@ -64,20 +107,19 @@ void WinogradInputAt(const float* x, const WinogradTile tile, float* points, int
   });
 }
 
-void WinogradInput(const float* x, const WinogradTile& tile, float* points, int64_t pitch,
+void WinogradInput(const float* x, const ImageTile& tile, float* points, int64_t pitch,
                    float* scratch) {
   const bool inside = tile.first_row <= 0 && tile.end_row >= kWinogradInputs &&
                       tile.first_column <= 0 && tile.end_column >= kWinogradInputs;
   (inside ? WinogradInputAt<false> : WinogradInputAt<true>)(x, tile, points, pitch, scratch);
 }
 
-bool WinogradOutput(const float* points, int64_t pitch, const float* bias, const float* residual,
-                    const Epilogue& epilogue, float* out, const WinogradTile& tile,
-                    float* scratch) {
+bool WinogradOutput(const float* points, int64_t pitch, const TileOutput& output,
+                    const ImageTile& tile, float* scratch) {
+  if (tile.end_row <= 0 || tile.end_column <= 0) return true;
   constexpr int kSide = kWinogradInputs;
-  const int64_t rows = HWY_MIN(tile.end_row, kWinogradOutputs), step = tile.channels;
-  const int64_t columns = HWY_MIN(tile.end_column, kWinogradOutputs);
-  bool finite = true;
+  const TileWriter writer(output, tile, scratch + kWinogradPoints * Width(Narrow<float>()));
+  const int64_t rows = tile.end_row;
   ForChannels(tile.channels, [&](auto lanes, int64_t channel) PADDLE_KERNELS_LAMBDA {
     const auto d = lanes.d;
     const int64_t width = Width(d);
@@ -88,29 +130,14 @@ bool WinogradOutput(const float* points, int64_t pitch, const float* bias, const
           d, [&](int i) PADDLE_KERNELS_LAMBDA { return LoadU(d, from + i * kSide * pitch); },
           [&](auto... v) PADDLE_KERNELS_LAMBDA { ((StoreU(v, d, to), to += kSide * width), ...); });
     }
-    const auto offset = LoadU(d, bias + channel);
-    auto total = Zero(d);
     for (int64_t row = 0; row < rows; ++row) {
       const float* from = scratch + row * kSide * width;
-      const int64_t start = tile.offset + row * tile.row_pitch + channel;
-      const auto finish = [&](auto... v) PADDLE_KERNELS_LAMBDA {
-        ((total = Add(total, v), v = Add(v, offset)), ...);
-        int64_t i = 0;
-        if (residual) {
-          ((i < columns ? void(v = Add(v, lanes.Read(residual + start + i++ * step))) : void()),
-           ...);
-        }
-        Finish(d, epilogue, v...);
-        i = 0;
-        ((i < columns ? lanes.Write(v, out + start + i++ * step) : void()), ...);
-      };
       FromPoints(
-          d, [&](int i) PADDLE_KERNELS_LAMBDA { return LoadU(d, from + i * width); }, finish);
+          d, [&](int i) PADDLE_KERNELS_LAMBDA { return LoadU(d, from + i * width); },
+          [&](auto... v) PADDLE_KERNELS_LAMBDA { writer.Write(lanes, channel, row, 0, v...); });
     }
-    finite &= AllTrue(d, IsFinite(total));
   });
-  FinishCostly(epilogue, {out + tile.offset, tile.row_pitch, rows, columns * step});
-  return finite;
+  return writer.Close();
 }
 
 }  // namespace

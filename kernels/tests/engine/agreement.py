@@ -1,4 +1,4 @@
-"""Compare predictors with eager mode on Paddle's own kernels, over generated models.
+"""Compare predictors with eager mode in float64, over generated models. accuracy.py has the bound.
 
 Each disagreement is printed with a command that repeats it, and cuts it down to the lines that it
 needs. The status is 1 if there is any, or if the engine took too few of the models.
@@ -17,6 +17,7 @@ import warnings
 from collections import Counter
 from unittest.mock import patch
 
+import accuracy
 import drawing
 import numpy as np
 import paddle
@@ -25,10 +26,9 @@ from paddle import inference
 
 from paddle_kernels import engine, library
 
-# As a share of the largest value so far in the model, or of 1.
-TOLERANCE = 1e-4
-# clip turns infinity into the largest float. Whether sums of those overflow depends on their order.
-NEAR_OVERFLOW = 1e36
+# Whether a square of such a value overflows, or a sum of the largest floats, depends on the order.
+NEAR_OVERFLOW = 1e18
+NUDGED_RUNS = 4
 TAKEN, LEAST_SHARE_TAKEN = "agree in the engine", 0.7
 SECONDS_FOR_A_STEP = 60
 M_PERTURB = -6
@@ -43,36 +43,52 @@ def takes_any_batch(model):
         return False
 
 
+@dataclasses.dataclass
+class Run:
+    """What eager mode gives for one pair of inputs, in the model's own types and in float64."""
+
+    model: Model
+    name: str
+    pair: np.ndarray
+    singles: list
+    exacts: list
+
+    def tolerances(self):
+        """One run's error can be small by luck, so this adds runs that are rounded differently."""
+        with library.turned_off():
+            nudged = [self.model.nudged_outputs(self.pair, seed) for seed in range(NUDGED_RUNS)]
+        return list(map(accuracy.tolerance, self.exacts, self.singles, *nudged))
+
+    def fault(self, outputs):
+        def first_beyond(tolerances):
+            faults = map(accuracy.difference, outputs, self.singles, self.exacts, tolerances)
+            return next(filter(None, faults), "")
+
+        strictest = map(accuracy.tolerance, self.exacts, self.singles)
+        return first_beyond(strictest) and first_beyond(self.tolerances())
+
+
 def eager_runs(model, seed):
-    """Each run's name, inputs, outputs and tolerance. Eager mode refuses some shapes."""
+    """Eager mode refuses some shapes, and those runs are left out."""
     runs = []
     for name, pair in drawing.inputs(model, seed):
         try:
-            values = [value.numpy() for value in model.values(*map(paddle.to_tensor, pair))]
+            singles = [value.numpy() for value in model.values(*map(paddle.to_tensor, pair))]
+            exacts = singles if name == "empty" else model.exact_values(pair)
         except Exception:
             if name == "plain":
                 raise
             continue
         if name == "empty" and not takes_any_batch(model):
             continue
-        if name == "empty" or all(value.size for value in values):
-            largest = max(abs(value[np.isfinite(value)]).max(initial=1) for value in values)
-            if largest > NEAR_OVERFLOW:
-                continue
-            runs.append((name, pair, [values[i] for i in model.outputs], TOLERANCE * largest))
+        if name == "empty" or all(value.size for value in singles):
+            largest = max(
+                abs(value[np.isfinite(value)]).max(initial=1) for value in singles + exacts
+            )
+            if largest < NEAR_OVERFLOW:
+                outputs = ([values[i] for i in model.outputs] for values in (singles, exacts))
+                runs.append(Run(model, name, pair, *outputs))
     return runs
-
-
-def difference(actual, expected, tolerance):
-    if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
-        return f"{actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
-    wrong = ~np.isclose(actual, expected, rtol=0, atol=tolerance, equal_nan=True)
-    if not wrong.any():
-        return ""
-    place = tuple(map(int, np.argwhere(wrong)[0]))
-    return (
-        f"{wrong.sum()} of {wrong.size} differ: at {place}, {actual[place]} for {expected[place]}"
-    )
 
 
 class Judge:
@@ -95,14 +111,22 @@ class Judge:
         with library.turned_off():
             self.runs = eager_runs(model, seed)
         self.client = model.client
+        # A saved program assumes that squeeze removes a dynamic axis.
+        self.may_fall_back = model.dynamic_axes and ".squeeze(" in str(model.lines)
         return model
 
     def prepared(self):
-        return self.files, self.runs
+        with library.turned_off():
+            return self.files, [(run, run.tolerances()) for run in self.runs]
 
     def run(self, with_engine):
         """Return what is wrong in each run, and whether the engine took a part of the model."""
         results, rewrite, faults = [], engine.rewrite, {}
+
+        fallbacks, write_original = [], engine.Rewritten.write_original_parameters
+
+        def falling_back(*arguments):
+            fallbacks.append(write_original(*arguments))
 
         def watched(*arguments):
             results.append(rewrite(*arguments) if with_engine else None)
@@ -110,15 +134,17 @@ class Judge:
 
         with patch.object(engine, "rewrite", watched):
             predictor = inference.create_predictor(configure(self.files, self.client))
-        for name, pair, outputs, tolerance in self.runs:
+        for run in self.runs:
             try:
-                actual = predict(predictor, *pair)
+                with patch.object(engine.Rewritten, "write_original_parameters", falling_back):
+                    fault = run.fault(predict(predictor, *run.pair))
             except Exception as error:
-                faults[name] = summary(error)
-                continue
-            for place, expected in enumerate(outputs):
-                if fault := difference(actual[place], expected, tolerance):
-                    faults[name] = fault
+                fault = summary(error)
+            # The fallback would hide an engine that refuses what it should take.
+            if fallbacks and run.name == "plain" and not self.may_fall_back:
+                fault = "the engine refused the inputs"
+            if fault:
+                faults[run.name] = fault
         return faults, any(results)
 
 
@@ -192,7 +218,12 @@ class Child:
 
 
 def simpler(model):
-    for change in ({"outputs": (-1,)}, {"dynamic_axes": []}, {"client": "default"}):
+    for change in (
+        {"outputs": (-1,)},
+        {"dynamic_axes": []},
+        {"client": "default"},
+        {"is_fused": False},
+    ):
         if (candidate := dataclasses.replace(model, **change)) != model:
             yield candidate
     if len(model.lines) > max(*model.outputs, 0) + 1:
@@ -228,7 +259,7 @@ def verdict(seed, child, options):
         return TAKEN if is_taken else "agree without it"
     paddles = child.run(False)[0] if child.process else child.faults(model, seed, False)
     # An error that Paddle gives too is not the engine's. Wrong numbers count, whoever made them.
-    is_silent = any(" differ: " in fault for fault in faults.values())
+    is_silent = any(" differ: " in fault or " refused " in fault for fault in faults.values())
     if not is_silent and ("predictor" in paddles or set(faults) <= set(paddles)):
         note(f"{seed} fails in Paddle's own predictor too: {faults}\n  {paddles}\n  {model}")
         if set(faults) == {"empty"}:

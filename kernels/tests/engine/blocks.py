@@ -12,12 +12,15 @@ class Blocks(Layers):
     def epilogue(self):
         yield from self.some(self.one(self.batch_norm, self.addition), self.scaling)
         yield from self.some(self.shortcut, self.activation)
-        yield from self.some(self.one(self.scaling, self.shortcut, self.activation))
+        yield from self.some(
+            self.one(self.scaling, self.shortcut, self.activation, self.cancelling)
+        )
 
     def convolution_block(self):
         yield self.one(
             *(self.convolution, self.convolution, self.convolution, self.doubling_convolution),
             *(self.same_size_convolution, self.same_size_convolution, self.dense_convolution),
+            *[self.large_filter] * (6 if min(self.shape[1:]) > 12 else 0),
         )
         yield from self.epilogue()
 
@@ -93,7 +96,8 @@ class Blocks(Layers):
             *(self.pooling, self.pooling, self.resizing, self.resizing, self.border),
             *(self.normalization, self.normalization, self.reduction, self.joining, self.part),
             *(self.arithmetic, self.arithmetic, self.transposition, self.reshaping, self.shuffle),
-            *(self.branches, self.batch_norm, self.activation),
+            *(self.branches, self.batch_norm, self.activation, self.cancelling, self.sampling),
+            *(self.shared_weights, self.recurrent),
         )
 
     def blocks(self):

@@ -7,7 +7,7 @@ from model import CLIENTS, FORMATS, Model, evaluate
 
 LARGEST_TENSOR, LARGEST_VALUE = 120_000, 1e3
 # What these make of a NaN or an infinity depends, in Paddle, on its place in a vector.
-ARBITRARY_WHEN_NOT_FINITE = ("softmax", "astype", "sqrt")
+ARBITRARY_WHEN_NOT_FINITE = ("softmax", "astype", "sqrt", "rnn", "max_pool3d", "argmax", "**")
 
 
 def is_sound(value):
@@ -39,6 +39,8 @@ def draw_model(seed):
     # Rounding comes first, where the predictor and eager mode still have the very same numbers.
     if draw.other_type:
         add(lambda: f"(x * 4).astype({draw.other_type!r})")
+    elif draw.random() < 0.1:
+        add(draw.discrete)
     for block in draw.blocks():
         try:
             for kind in block():
@@ -56,6 +58,7 @@ def draw_model(seed):
     if len(lines) > 1 and draw.random() < 0.25:
         model.outputs = (-1, draw.randrange(1, len(lines)))
     model.format, model.client = FORMATS[seed % 2], draw.choice(["default", *CLIENTS])
+    model.is_fused = draw.random() < 0.3
     # Paddle itself refuses RapidOCR's settings for JSON.
     if (model.format, model.client) == ("json", "RapidOCR"):
         model.client = "default"
@@ -82,4 +85,9 @@ def inputs(model, seed):
         odd = chance.choice([np.nan, np.inf, -np.inf])
         pair[0].flat[chance.integers(pair[0].size)] = odd
         yield str(odd), pair
+    # A value that marks missing data must not spoil the outputs that do not depend on it.
+    if seed % 5 == 2 and "astype" not in str(model.lines):
+        pair = noise(model.shape, seed)
+        pair[0].flat[chance.integers(pair[0].size)] = chance.choice([-9999, 1e12])
+        yield "fill value", pair
     yield "again", noise(model.shape, seed + 1)

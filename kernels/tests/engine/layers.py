@@ -28,6 +28,37 @@ ACTIVATIONS = (
     "x.clip(max=0.2)",
     "(x.abs() + 0.1).sqrt()",
     "x.tanh().exp()",
+    "(x.abs() + 0.5).rsqrt()",
+    "(x * x + 0.1).log()",
+    "(x.abs() + 0.5) ** 1.5",
+    "x**3",
+    "x.sin() + x.cos()",
+    "paddle.where(x > 0, x, x * 0.1)",
+    "x * (x >= 0).astype(FLOAT)",
+)
+# Each is spoilt by joining its constants, or by taking its sums in another order.
+CANCELLING = (
+    "(1 - F.sigmoid(x * 20) + 1e-8).log()",
+    "(1 - (x * 20).tanh() + 1e-7).log()",
+    "(F.relu6(x * 20) - 6 - 1e-9) / (6 - F.relu6(x * 20) + 1e-9)",
+    "(x.clip(-1, 1) + 1 + 1e-12).sqrt()",
+    "x * (x.square().mean(-1, keepdim=True) + 1e-6).rsqrt()",
+    "x + 1e4 - 1e4",
+    "(x + 300) * 0.5 - 150",
+    "x + 200",
+    "F.softmax(paddle.where(x > 0, x, x - 1e9))",
+)
+# They round or choose, so they come first, where the predictor and eager mode have the same bits.
+DISCRETE = (
+    "F.embedding((x.abs() * 4).astype('int64') % 7, w(7, 1)).squeeze(-1)",
+    "F.embedding(x.argmax(-1, False) % 5, w(5, 8), padding_idx=2)",
+    "F.one_hot((x.abs() * 2).astype('int32')[..., 0] // 2 % 3, 3).astype(FLOAT)",
+    "((x * 8).astype('int32') * 3 - (y * 4).astype('int32') // 2).astype(FLOAT) / 8",
+    "(x * 4).floor() / 4",
+    "paddle.where(paddle.logical_and(x > y, paddle.logical_not(y < 0)), x, y)",
+    "x * ((x * 2).astype('int64') != 0).astype(FLOAT)",
+    "x * (x > 1).any(axis=-1, keepdim=True).astype(FLOAT)",
+    "x + (x < 0).astype('int64').sum(-1, keepdim=True).astype(FLOAT)",
 )
 # On both sides of each vector's width.
 CHANNELS = (1, 2, 3, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 48, 65)
@@ -52,7 +83,7 @@ class Layers(random.Random):
             # Equal sizes hide a confusion of axes from every check of shapes.
             return [self.one(2, 4, 6)] * rank
         if rank == 4 and self.random() < 0.2:
-            # Winograd's method pays only on this much.
+            # The fast methods pay only on this much.
             channels, sizes = self.one(16, 24, 33, 64), self.choices(range(14, 42), k=2)
         else:
             sizes = self.choices(SIZES[:6] if rank == 5 else SIZES, k=rank - 2)
@@ -88,6 +119,43 @@ class Layers(random.Random):
         line = self.choice(ACTIVATIONS)
         # A fractional bound makes floats of integers, except in the old format.
         return "x.clip(-1, 2)" if self.other_type == "int64" and "x.clip" in line else line
+
+    def cancelling(self):
+        return self.choice(CANCELLING)
+
+    def discrete(self):
+        return self.choice(DISCRETE)
+
+    def large_filter(self):
+        layout, channels, _ = self.layout()
+        kernel = self.one([3, 3], [5, 5], [7, 7], [9, 9], [4, 11])
+        dilation = self.one(1, 1, 2, [1, 3])
+        padding = self.one("SAME", ((np.array(kernel) - 1) * dilation // 2).tolist())
+        out = self.one(16, 17, 24)
+        options = f"padding={padding!r}, dilation={dilation}, data_format={layout!r}"
+        return f"F.conv2d(x, w{out, channels, *kernel}, w({out}), {options})"
+
+    def shared_weights(self):
+        """The same weights under two different scales, or in two layouts."""
+        width, channels = self.shape[-1], self.shape[1]
+        return self.one(
+            "(lambda k, j: (F.relu(x @ k * 2) @ j + x) @ k * 0.5)"
+            f"(w{width, 600}, w{600, width})[..., :9]",
+            f"(lambda k: paddle.matmul((x @ k).tanh(), k, transpose_y=True))(w{width, 1100})",
+            f"(lambda k: F.conv2d(F.conv2d(x, k, None, 1, 2) * w({channels}, 1, 1), k) * 3)"
+            f"(w{channels, channels, 5, 5})",
+            f"x @ (w{width, 7} * (positive(7) + 1e-5).rsqrt()).t()[1:].t()",
+        )
+
+    def recurrent(self):
+        mode = self.one("LSTM", "LSTM", "GRU", "RNN_TANH", "RNN_RELU")
+        x = "x.flatten(2)" if len(self.shape) > 2 else "x.unsqueeze(-1)"
+        settings = f"{mode!r}, {self.one(3, 8, 17)}, {self.one(1, 1, 2)}, {self.one(1, 2)}"
+        return f"rnn({x}[:, :, :6].transpose([1, 0, 2]), {settings}, w).transpose([1, 0, 2])"
+
+    def sampling(self):
+        grid = f"(x[:, :1, :1, :1].tanh() * 0 + w(1, {self.one(1, 3)}, 5, 2) * 3)"
+        return f"F.grid_sample(x, {grid}, align_corners={self.one(True, False)})"
 
     def convolution(self):
         layout, channels, axes = self.layout()
@@ -127,6 +195,8 @@ class Layers(random.Random):
         return self.plain_convolution(channels, self.one(1, 3, 3, 5), self.one(1, 1, channels))
 
     def dense_convolution(self):
+        if self.random() < 0.05:
+            return f"conv2d_without_algorithm(x, w(4, {self.shape[1]}, 3, 3))"
         return self.plain_convolution(self.choice(CHANNELS), self.one(1, 3, 3))
 
     def doubling_convolution(self):
@@ -301,7 +371,11 @@ class Layers(random.Random):
             f"x.split(2, {self.axis()})[{self.one(0, 1)}]",
             f"x.split([1, -1], {self.axis()})[{self.one(0, 1)}]",
             f"x.expand({[2, *[-1] * len(self.shape)]})",
-            "x.astype('float64').astype('float32')",
+            "x.astype('float64').astype(FLOAT)",
+            f"x.tile({self.choices([1, 2], k=2)})",
+            "paddle.gather(x, paddle.arange(0, paddle.shape(x)[1], 2), 1)",
+            "x[:, : (paddle.shape(x)[1] + 1) // 2]",
+            "x + paddle.ones_like(x) * paddle.shape(x)[0].astype(FLOAT)",
         )
 
     def branches(self):

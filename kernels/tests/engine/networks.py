@@ -19,12 +19,12 @@ class Network:
 
     def predictor(self, threads=1):
         """It has as many threads as it asks for, on any machine, and the engine is in it."""
-        config, stretches, rewrite = configure(self.files), [], engine.rewrite
+        config, subgraphs, rewrite = configure(self.files), [], engine.rewrite
         config.set_cpu_math_library_num_threads(threads)
 
         def watched(*arguments):
             rewritten = rewrite(*arguments)
-            stretches.append(rewritten.stretch_count if rewritten else 0)
+            subgraphs.append(len(rewritten.numbers) if rewritten else 0)
             return rewritten
 
         with (
@@ -32,7 +32,7 @@ class Network:
             patch.object(engine, "rewrite", watched),
         ):
             predictor = inference.create_predictor(config)
-        assert stretches == [1]
+        assert subgraphs == [1]
         return predictor
 
     def check(self, predictor, x):

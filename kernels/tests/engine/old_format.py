@@ -6,14 +6,15 @@ from unittest.mock import patch
 import paddle
 from paddle.base.framework import Variable
 from paddle.base.layer_helper import LayerHelper
+from paddle.base.proto import framework_pb2 as proto
 from paddle.nn import functional
 from paddle.pir_utils import OldIrGuard
 
 
-def operator(kind, inputs, **attributes):
+def operator(kind, inputs, output="Out", **attributes):
     helper = LayerHelper(kind)
     out = helper.create_variable_for_type_inference(next(iter(inputs.values())).dtype)
-    helper.append_op(type=kind, inputs=inputs, outputs={"Out": out}, attrs=attributes)
+    helper.append_op(type=kind, inputs=inputs, outputs={output: out}, attrs=attributes)
     return out
 
 
@@ -49,12 +50,49 @@ def fc(x, weight, bias):
     return operator("elementwise_add", {"X": product, "Y": bias}, axis=axis)
 
 
+def rnn(x, states, weights, *settings):
+    helper = LayerHelper("rnn")
+    out, *finals = (helper.create_variable_for_type_inference(x.dtype) for _ in (x, *states))
+    sides = {
+        name: helper.create_variable_for_type_inference("uint8")
+        for name in ("Reserve", "DropoutState")
+    }
+    names = "dropout_prob is_bidirec input_size hidden_size num_layers mode seed is_test"
+    helper.append_op(
+        type="rnn",
+        inputs={"Input": x, "PreState": states, "WeightList": weights},
+        outputs={"Out": out, "State": finals, **sides},
+        attrs=dict(zip(names.split(), settings, strict=True)),
+    )
+    return out, finals
+
+
+def add_idle_attributes(program):
+    """Paddle 2 saved these with many operators."""
+    document = proto.ProgramDesc.FromString(program.read_bytes())
+    for op in document.blocks[0].ops:
+        for name, kind, value in (
+            ("use_quantizer", proto.BOOLEAN, {"b": False}),
+            ("fuse_activation", proto.STRING, {"s": ""}),
+            ("Scale_out", proto.FLOAT, {"f": 1}),
+        ):
+            if op.type.startswith(("conv", "elementwise")) and name not in [
+                a.name for a in op.attrs
+            ]:
+                op.attrs.add(name=name, type=kind, **value)
+    program.write_bytes(document.SerializeToString())
+
+
 FUNCTIONS = {
     **{name: unary(name) for name in ("abs", "exp", "logical_not", "sigmoid", "sqrt", "tanh")},
+    **{name: unary(name) for name in ("cos", "floor", "log", "rsqrt", "sin", "square")},
     "multiply": binary("elementwise_mul"),
     "maximum": binary("elementwise_max"),
     "minimum": binary("elementwise_min"),
-    "sum": reduction("reduce_sum"),
+    **{name: reduction(f"reduce_{name}") for name in ("max", "min", "sum")},
+    "argmax": lambda x, axis, keepdim: operator(
+        "arg_max", {"X": x}, axis=axis, keepdims=keepdim, dtype=3
+    ),
     "matmul": matmul,
     "gelu": lambda x, approximate=False: operator("gelu", {"X": x}, approximate=approximate),
     "softplus": lambda x, beta=1: operator("softplus", {"X": x}, beta=float(beta), threshold=20.0),

@@ -9,7 +9,7 @@ from networks import Network
 from paddle import inference
 
 from paddle_kernels import engine
-from paddle_kernels.engine.stretch import Stretch
+from paddle_kernels.engine.serialization import Serializer
 
 LINES = [
     "F.relu(F.conv2d(x, w(8, 3, 3, 3), w(8)))",
@@ -64,18 +64,26 @@ def out_of_memory(*arguments):
     raise MemoryError
 
 
-@pytest.mark.parametrize("serialize", [out_of_memory, lambda stretch: bytes(12)])
-def test_a_model_that_cannot_be_prepared_runs_in_paddle(network, monkeypatch, serialize):
+@pytest.mark.parametrize(
+    ("encode", "cause"), [(out_of_memory, "MemoryError"), (lambda *_: bytes(12), "cut short")]
+)
+def test_a_model_that_cannot_be_prepared_runs_in_paddle_with_one_warning(
+    network, monkeypatch, caplog, encode, cause
+):
     program, parameters = network.files
     assert engine.rewrite(program.read_bytes(), parameters, 1)
-    monkeypatch.setattr(Stretch, "serialize", serialize)
-    assert engine.rewrite(program.read_bytes(), parameters, 1) is None
-    network.check(inference.create_predictor(configure(network.files)), network.example())
+    assert not caplog.records
+    monkeypatch.setattr(Serializer, "encode", encode)
+    predictor = inference.create_predictor(configure(network.files))
+    for one in (predictor, predictor.clone()):
+        network.check(one, network.example())
+    (warning,) = caplog.records
+    assert warning.levelname == "WARNING" and cause in warning.getMessage()
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_a_model_with_nothing_for_the_engine_runs_in_paddle(suffix, tmp_path):
-    model = Model([1, 2, 4, 4, 4], ["F.conv3d(x, w(3, 2, 2, 2, 2))"], format=suffix)
+    model = Model([1, 2, 4, 4, 4], ["F.elu(x) + w(4)"], format=suffix)
     network = Network(model, tmp_path)
     program, parameters = network.files
     assert engine.rewrite(program.read_bytes(), parameters, 1) is None
@@ -104,11 +112,13 @@ def test_json_whose_whole_numbers_are_spelled_otherwise_gives_the_same(spelling,
     network.check(inference.create_predictor(configure(network.files)), network.example())
 
 
-def test_a_stretch_can_follow_a_pool_that_paddle_keeps(tmp_path):
+def test_a_subgraph_can_follow_a_pool_that_paddle_keeps(tmp_path):
     lines = ["F.max_pool2d(x, 3, [3, 1], 1, ceil_mode=True)", "F.conv2d(x, w(4, 4, 1, 1))"]
     network = Network(Model([4, 4, 4, 4], lines), tmp_path)
     program, parameters = network.files
-    assert [one.kind for one in engine.divide(program.read_bytes(), parameters).left] == ["pool2d"]
+    assert [one.kind for one in engine.partition(program.read_bytes(), parameters).left] == [
+        "pool2d"
+    ]
     network.check(network.predictor(), network.example())
 
 

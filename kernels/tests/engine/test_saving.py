@@ -8,7 +8,7 @@ from paddle.base import core
 
 from paddle_kernels.predictor.model_files import raw
 
-OPERATOR = "paddle_kernels_stretch"
+OPERATOR = "paddle_kernels_subgraph"
 IMAGE = np.ones([1, 3, 8, 8], "float32")
 
 

@@ -115,7 +115,7 @@ def test_clones_share_the_weights_and_outlive_their_source(suffix, tmp_path):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_freeing_a_clone_spares_the_parameters_that_paddle_reads(suffix, tmp_path):
-    lines = ["F.conv2d(x, w(4, 3, 3, 3))", "F.conv3d(x.unsqueeze(1), w(2, 1, 2, 2, 2))"]
+    lines = ["F.conv2d(x, w(4, 3, 3, 3))", "F.elu(x) + w(6)"]
     network = Network(Model([1, 3, 8, 8], lines, format=suffix), tmp_path)
     predictor = network.predictor()
     for _ in range(2):

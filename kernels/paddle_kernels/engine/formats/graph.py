@@ -1,39 +1,63 @@
-"""A model's main block, in the names that Paddle 3 gives to operators and their arguments."""
+"""A model's operators, in one form for both of Paddle's formats."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, Protocol
+
+# Paddle cannot load an empty file of parameters. A model that has none left gets this one.
+PLACEHOLDER = "paddle_kernels_placeholder"
+# JSON gives inputs and outputs by position, and a .pdmodel by name.
+Slot = int | str
 
 
 @dataclass(eq=False)
 class Variable:
     name: str | int
-    # As numpy names it. It is empty for what is no tensor of numbers.
+    # As numpy names it. It is empty for a list, a tensor of sequences, and the like.
     dtype: str
     # As declared, or None. A model may be fed other sizes, so only the rank is relied on.
     shape: tuple[int, ...] | None
-    # Written more than once, or in place. Only Paddle knows what it holds when.
+    # Written more than once, or in place. Only Paddle knows what it holds at each moment.
     mutable: bool = False
 
 
 @dataclass(eq=False)
 class Operator:
+    # As its format names it.
     kind: str
-    # Attributes, and inputs as variables or lists of them.
-    arguments: dict[str, Any]
-    # All that it reads, in its loops and branches too.
+    # An optional input that is left out has no entry.
+    inputs: dict[Slot, list[Variable]]
+    attributes: dict[str, Any]
+    outputs: dict[Slot, list[Variable]]
+    # All that it reads. In a .pdmodel, that includes what its loops and branches read.
     reads: list[Variable]
-    # The main result comes first.
-    results: list[Variable]
     # The operator as its format holds it.
     entry: Any = field(repr=False)
-    # Why its arguments cannot be trusted, if so.
-    obstacle: str = ""
+    # The bodies of a loop or a branch, in JSON.
+    blocks: list["Block"] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[Variable]:
+        return [variable for slot in self.outputs.values() for variable in slot]
+
+
+@dataclass(eq=False)
+class Block:
+    operators: list[Operator]
+    arguments: list[Variable] = field(default_factory=list)
+    entry: Any = field(default=None, repr=False)
+
+    def walk(self) -> Iterator[Operator]:
+        """Its operators, each followed by those in its loops and branches."""
+        for op in self.operators:
+            yield op
+            for block in op.blocks:
+                yield from block.walk()
 
 
 @dataclass
 class Call:
-    """The operator that runs a prepared stretch."""
+    """The operator that runs a prepared subgraph."""
 
     number: int
     inputs: list[Variable]
@@ -41,13 +65,17 @@ class Call:
 
     @property
     def kind(self) -> str:
-        return f"paddle_kernels_stretch_{len(self.outputs)}"
+        return f"paddle_kernels_subgraph_{len(self.outputs)}"
 
 
 class Program(Protocol):
-    operators: list[Operator]
-    # By the names under which they are saved.
+    # "json" or "pdmodel"
+    format: str
+    main: Block
+    # Those that the file of parameters holds, by the names under which they are saved.
     parameters: dict[str, Variable]
 
-    def write(self, operators: Sequence[Operator | Call], dropped: Set[Variable]) -> bytes:
-        """The program, with these operators as its main block, and without these parameters."""
+    def write(
+        self, blocks: Mapping[Block, Sequence[Operator | Call]], kept: Set[Variable]
+    ) -> bytes:
+        """The program with these operators in its blocks, and only the parameters in `kept`."""

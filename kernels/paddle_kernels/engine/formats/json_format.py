@@ -6,49 +6,28 @@ inputs "I" and outputs "O".
 
 import itertools
 import json
-from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any
 
-from .graph import Call, Operator, Variable
+from .graph import PLACEHOLDER, Block, Call, Operator, Slot, Variable
 
 Json = dict[str, Any]
 
-DTYPES = {"0.t_f32": "float32", "0.t_f64": "float64", "0.t_i32": "int32", "0.t_i64": "int64"}
-
-# The format gives inputs by position. An operator that is not listed has at most x and y.
-INPUTS = {
-    "batch_norm": "x mean variance scale bias",
-    "bilinear_interp": "x out_size size_list scale_tensor",
-    "clip": "x min max",
-    "concat": "x axis",
-    "conv2d_transpose": "x y output_size",
-    "dropout": "x seed_tensor p",
-    "group_norm": "x scale bias",
-    "instance_norm": "x scale bias",
-    "layer_norm": "x scale bias",
-    "mean": "x axis",
-    "nearest_interp": "x out_size size_list scale_tensor",
-    "pool2d": "x kernel_size",
-    "reshape": "x shape",
-    "scale": "x scale",
-    "slice": "x starts ends",
-    "split": "x sections axis",
-    "split_with_num": "x axis",
-    "squeeze": "x axis",
-    "unsqueeze": "x axis",
+DTYPES = {
+    "0.t_bool": "bool",
+    "0.t_f16": "float16",
+    "0.t_f32": "float32",
+    "0.t_f64": "float64",
+    "0.t_i8": "int8",
+    "0.t_i32": "int32",
+    "0.t_i64": "int64",
+    "0.t_ui8": "uint8",
 }
-SYNONYMS = {
-    "1.batch_norm_": "batch_norm",
-    "1.assign_value_": "assign_value",
-    "1.depthwise_conv2d": "conv2d",
-    "1.depthwise_conv2d_transpose": "conv2d_transpose",
-    "1.shape64": "shape",
-    "0.combine": "list",
-    "0.split": "unpack",
-}
-# The results of these may share memory with their inputs.
-VIEWS = {"assign", "flatten", "list", "reshape", "share_data", "squeeze", "unpack", "unsqueeze"}
+# The results of these may share memory with their first input.
+VIEWS = {"assign", "flatten", "reshape", "share_data", "squeeze", "unsqueeze", "0.slice", "0.split"}
+# These work in place on their first input, and only read the others.
+CHANGE_FIRST_INPUT = {"add_", "divide_", "multiply_", "set_value_with_tensor_", "subtract_"}
 
 
 def plain(attribute: Json) -> Any:
@@ -68,95 +47,125 @@ def plain(attribute: Json) -> Any:
     return attribute.get("D")
 
 
-def with_inner(entry: Json) -> Iterator[Json]:
-    """An operator, and all those in its loops and branches."""
-    yield entry
-    for region in entry.get("regions", []):
-        for block in region["blocks"]:
-            for inner in block["ops"]:
-                yield from with_inner(inner)
+def aliases_in(op: Operator) -> Iterator[Sequence[Variable]]:
+    """Groups of variables that may share their memory."""
+    if op.kind in VIEWS or op.kind == "0.combine":
+        yield (op.reads[:1] if op.kind in VIEWS else op.reads) + op.results
+    yielded = [block.operators[-1].reads for block in op.blocks if block.operators]
+    if op.kind == "while":
+        # The first input, and the first value that the body yields, is the condition.
+        yield from zip(op.reads[1:], op.blocks[0].arguments, yielded[0][1:], op.results)  # noqa: B905
+    elif yielded:
+        yield from zip(*yielded, op.results)  # noqa: B905
 
 
 class JsonProgram:
+    format = "json"
+
     def __init__(self, data: bytes) -> None:
         self.document = json.loads(data)
-        self.block = self.document["program"]["regions"][0]["blocks"][0]
         self.variables: dict[int, Variable] = {}
-        self.values: dict[Variable, Json] = {}
+        self.types: dict[Variable, Json] = {}
         self.parameters: dict[str, Variable] = {}
-        self.unpacking: dict[Operator, Operator] = {}
-        self.operators = [self.read(entry) for entry in self.block["ops"]]
+        self.parameter_entries: dict[Variable, Json] = {}
+        self.unpacking: dict[Operator, Json] = {}
+        self.main = self.read_block(self.document["program"]["regions"][0]["blocks"][0])
+        self.readers = Counter(variable for op in self.main.walk() for variable in op.reads)
         self.mark_mutable()
-        self.join_splits()
+        for block in [self.main, *(inner for op in self.main.walk() for inner in op.blocks)]:
+            self.join_unpacking(block)
 
-    def define(self, value: Json) -> Variable:
-        variable = Variable(value["%"], "", None)
-        if value["TT"]["#"] == "0.t_dtensor":
-            dtype, shape = value["TT"]["D"][:2]
-            variable.dtype, variable.shape = DTYPES.get(dtype["#"], ""), tuple(map(int, shape))
-        self.variables[value["%"]] = variable
-        self.values[variable] = value
+    def define(self, number: int, declared: Json) -> Variable:
+        variable = self.variables[number] = Variable(number, "", None)
+        self.types[variable] = declared
+        if declared["#"] == "0.t_dtensor":
+            dtype, shape, _, sequence_levels = declared["D"][:4]
+            variable.dtype = "" if sequence_levels else DTYPES.get(dtype["#"], "")
+            variable.shape = tuple(map(int, shape))
         return variable
 
-    def inputs_of(self, entry: Json) -> list[Variable]:
-        numbers = (value["%"] for value in entry.get("I", []))
-        return [self.variables[number] for number in numbers if number in self.variables]
+    def read_block(self, entry: Json) -> Block:
+        block = Block([], [self.define(one["#"], one["TT"]) for one in entry["args"]], entry)
+        for inner in entry["ops"]:
+            if inner["#"] != "p":
+                block.operators.append(self.read(inner))
+                continue
+            variable = self.define(inner["O"]["%"], inner["O"]["TT"])
+            self.parameter_entries[variable] = inner
+            # One that is not persistable, such as an RNN's dropout state, is not in the file.
+            if inner["OA"][0]:
+                self.parameters[inner["A"][3]] = variable
+        return block
 
     def read(self, entry: Json) -> Operator:
-        if entry["#"] == "p":
-            variable = self.parameters[entry["A"][3]] = self.define(entry["O"])
-            return Operator("parameter", {}, [], [variable], entry)
-        kind = SYNONYMS.get(entry["#"], entry["#"].removeprefix("1."))
-        arguments = {one["N"]: plain(one["AT"]) for one in entry.get("A", [])}
-        # An optional input that is left out has the number 0.
-        inputs = [self.variables.get(value["%"]) for value in entry.get("I", [])]
-        if kind == "list":
-            arguments["x"] = inputs
-        else:
-            arguments.update(zip(INPUTS.get(kind, "x y").split(), inputs, strict=False))
-        reads = [variable for inner in with_inner(entry) for variable in self.inputs_of(inner)]
-        return Operator(kind, arguments, reads, list(map(self.define, entry.get("O", []))), entry)
+        # An optional input that is left out has the number 0, or a value that has no type.
+        given = [self.variables.get(value["%"]) for value in entry.get("I", [])]
+        inputs: dict[Slot, list[Variable]] = {i: [one] for i, one in enumerate(given) if one}
+        regions = entry.get("regions", [])
+        return Operator(
+            entry["#"].removeprefix("1."),
+            inputs,
+            {one["N"]: plain(one["AT"]) for one in entry.get("A", [])},
+            {i: [self.define(one["%"], one["TT"])] for i, one in enumerate(entry.get("O", []))},
+            list(filter(None, given)),
+            entry,
+            [self.read_block(block) for region in regions for block in region["blocks"]],
+        )
+
+    def changed_by(self, op: Operator) -> list[Variable]:
+        """A final underscore marks an operator that works in place."""
+        is_inference = op.kind in ("batch_norm_", "rnn_") and op.attributes["is_test"]
+        # This is how a constant is written: into a fresh tensor, which nothing else reads.
+        is_constant = op.kind == "assign_value_" and self.readers[op.reads[0]] == 1
+        if not op.kind.endswith("_") or is_inference or is_constant:
+            return []
+        return (op.reads[:1] if op.kind in CHANGE_FIRST_INPUT else op.reads) + op.results
 
     def mark_mutable(self) -> None:
-        for op in self.operators:
-            for entry in with_inner(op.entry):
-                # A final underscore marks an operator that works in place.
-                frozen = op.kind == "batch_norm" and op.arguments["is_test"]
-                if entry["#"].endswith("_") and not frozen:
-                    for variable in self.inputs_of(entry) + op.results:
-                        variable.mutable = True
-        views = [op for op in self.operators if op.kind in VIEWS]
-        for op in [*reversed(views), *views]:
-            shared = (op.reads if op.kind == "list" else op.reads[:1]) + op.results
-            if any(variable.mutable for variable in shared):
-                for variable in shared:
-                    variable.mutable = True
+        aliases = defaultdict[Variable, list[Sequence[Variable]]](list)
+        pending = []
+        for op in self.main.walk():
+            pending += self.changed_by(op)
+            for group in aliases_in(op):
+                for variable in group:
+                    aliases[variable].append(group)
+        while pending:
+            variable = pending.pop()
+            variable.mutable = True
+            pending += [other for group in aliases.pop(variable, ()) for other in group]
 
-    def join_splits(self) -> None:
-        """A split gives one list, which the next operator unpacks. The two become one."""
-        uses = Counter(variable for op in self.operators for variable in op.reads)
-        for split, unpack in itertools.pairwise(self.operators):
-            alone = unpack.reads == split.results and all(uses[one] == 1 for one in unpack.reads)
-            if split.kind in ("split", "split_with_num") and unpack.kind == "unpack" and alone:
-                split.results, self.unpacking[split] = unpack.results, unpack
-        unpacks = set(self.unpacking.values())
-        self.operators = [op for op in self.operators if op not in unpacks]
+    def join_unpacking(self, block: Block) -> None:
+        """Some operators give a list, which the next one unpacks. The two become one."""
+        joined = set()
+        for op, unpack in itertools.pairwise(block.operators):
+            for slot, variables in op.outputs.items() if unpack.kind == "0.split" else ():
+                if variables == unpack.reads and self.readers[variables[0]] == 1:
+                    op.outputs[slot], self.unpacking[op] = unpack.results, unpack.entry
+                    joined.add(unpack)
+        block.operators = [op for op in block.operators if op not in joined]
 
-    def write(self, operators: Sequence[Operator | Call], dropped: Set[Variable]) -> bytes:
-        inner = [entry for outer in self.block["ops"] for entry in with_inner(outer)]
-        results = [value for entry in inner if entry["#"] != "p" for value in entry.get("O", [])]
-        unused = itertools.count(max([*self.variables, *(value["%"] for value in results)]) + 1)
-        entries = []
-        for op in operators:
-            if isinstance(op, Call):
-                entries += self.call(op, next(unused))
-            elif dropped.isdisjoint(op.results):
-                entries += [one.entry for one in (op, self.unpacking.get(op)) if one]
-        self.block["ops"] = entries
+    def write(
+        self, blocks: Mapping[Block, Sequence[Operator | Call]], kept: Set[Variable]
+    ) -> bytes:
+        numbers = itertools.count(int(max(self.variables)) + 1)
+        for block, operators in blocks.items():
+            entries = block.entry["ops"] = []
+            for op in operators:
+                if isinstance(op, Call):
+                    entries += self.call(op, next(numbers))
+                else:
+                    entries += filter(None, (op.entry, self.unpacking.get(op)))
+        parameters = [entry for one, entry in self.parameter_entries.items() if one in kept]
+        if kept.isdisjoint(self.parameters.values()):
+            declared = {"#": "0.t_dtensor", "D": [{"#": "0.t_f32"}, [1], "NCHW", [], 0]}
+            value = {"%": next(numbers), "TT": declared}
+            flags = {"DA": [], "OA": [1, 1, 0], "QA": []}
+            parameters.append({"#": "p", "A": [0, 1, 1, PLACEHOLDER], "O": value, **flags})
+        self.main.entry["ops"][:0] = parameters
         return json.dumps(self.document).encode()
 
     def call(self, call: Call, list_number: int) -> list[Json]:
-        types = [self.values[variable]["TT"] for variable in call.inputs]
+        types = [self.types[variable] for variable in call.inputs]
         combine = {
             "#": "0.combine",
             "A": [],
@@ -164,11 +173,11 @@ class JsonProgram:
             "O": [{"%": list_number, "TT": {"#": "0.t_vec", "D": types}}],
             "OA": [],
         }
-        stretch = {
+        subgraph = {
             "#": f"3.{call.kind}",
             "A": [{"N": "number", "AT": {"#": "0.a_i64", "D": call.number}}],
             "I": [{"%": list_number}],
-            "O": [self.values[variable] for variable in call.outputs],
+            "O": [{"%": variable.name, "TT": self.types[variable]} for variable in call.outputs],
             "OA": [],
         }
-        return [combine, stretch]
+        return [combine, subgraph]

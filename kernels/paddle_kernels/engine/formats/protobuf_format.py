@@ -5,13 +5,13 @@ translated predictor cannot be cloned.
 """
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from paddle.base.proto import framework_pb2 as proto
 
-from .graph import Call, Operator, Variable
-from .old_names import ATTRIBUTES, DTYPES, KINDS, RESULTS, SLOTS
+from ...parameter_files import DTYPES
+from .graph import PLACEHOLDER, Block, Call, Operator, Slot, Variable
 
 FIELDS = {
     proto.INT: "i",
@@ -24,9 +24,8 @@ FIELDS = {
     proto.FLOATS: "floats",
     proto.LONGS: "longs",
     proto.FLOAT64S: "float64s",
+    proto.STRINGS: "strings",
 }
-# No kernel reads these, and the call stack is long.
-NOTES = {"op_callstack", "op_device", "op_namescope", "op_role", "op_role_var"}
 
 
 def names_in(slots: Any) -> list[str]:
@@ -43,13 +42,25 @@ def names_read(entry: Any) -> list[str]:
 
 
 def names_written(entry: Any) -> list[str]:
-    """In inference, batch_norm names its statistics as outputs but leaves them be."""
+    """In inference, batch_norm names its statistics as outputs but does not change them."""
     frozen = entry.type == "batch_norm" and any(a.name == "is_test" and a.b for a in entry.attrs)
     slots = [s for s in entry.outputs if not (frozen and s.parameter in ("MeanOut", "VarianceOut"))]
-    return names_in(sorted(slots, key=lambda slot: slot.parameter not in RESULTS))
+    return names_in(slots)
+
+
+def value_of(attribute: Any) -> Any:
+    """None stands for a value that is a variable or a block."""
+    if attribute.type == proto.SCALAR:
+        return attribute.scalar.ListFields()[-1][1]
+    if attribute.type == proto.SCALARS:
+        return [scalar.ListFields()[-1][1] for scalar in attribute.scalars]
+    value = getattr(attribute, FIELDS[attribute.type]) if attribute.type in FIELDS else None
+    return value if isinstance(value, int | float | str | None) else list(value)
 
 
 class ProtobufProgram:
+    format = "pdmodel"
+
     def __init__(self, data: bytes) -> None:
         self.document = proto.ProgramDesc.FromString(data)
         main, *inner_blocks = self.document.blocks
@@ -57,15 +68,18 @@ class ProtobufProgram:
         self.parameters: dict[str, Variable] = {}
         for declaration in main.vars:
             self.define(declaration)
-        self.operators = [self.read(entry) for entry in main.ops]
+        self.main = Block([self.read(entry) for entry in main.ops])
 
         inner = [entry for block in inner_blocks for entry in block.ops]
-        writes = Counter(name for entry in [*main.ops, *inner] for name in names_written(entry))
+        # What a loop or a branch writes counts twice, since only Paddle knows when that happens.
+        writes = Counter(
+            name for entry in [*main.ops, *inner, *inner] for name in names_written(entry)
+        )
         writes.update(self.parameters.keys())
         for name, variable in self.variables.items():
             variable.mutable = writes[name] > 1
         inner_reads = self.known([name for entry in inner for name in names_read(entry)])
-        for op in self.operators if inner else []:
+        for op in self.main.operators if inner else []:
             if any(attribute.type in (proto.BLOCK, proto.BLOCKS) for attribute in op.entry.attrs):
                 op.reads += inner_reads
 
@@ -73,7 +87,8 @@ class ProtobufProgram:
         variable = self.variables[declaration.name] = Variable(declaration.name, "", None)
         if declaration.type.type == proto.VarType.DENSE_TENSOR:
             tensor = declaration.type.dense_tensor.tensor
-            variable.dtype = DTYPES.get(tensor.data_type, "")
+            holds_sequences = declaration.type.dense_tensor.legacy_lod_level
+            variable.dtype = "" if holds_sequences else DTYPES.get(tensor.data_type, ("", 0))[0]
             # Paddle 2 declared [1] for what now has no axes, and [] for what it did not know.
             if list(tensor.dims) not in ([], [1]) or declaration.persistable:
                 variable.shape = tuple(tensor.dims)
@@ -83,40 +98,32 @@ class ProtobufProgram:
     def known(self, names: list[str]) -> list[Variable]:
         return [self.variables[name] for name in names if name in self.variables]
 
-    def read(self, entry: Any) -> Operator:
-        reads, results = self.known(names_read(entry)), self.known(names_written(entry))
-        op = Operator(KINDS.get(entry.type, entry.type), {}, reads, results, entry)
-        if entry.type not in KINDS:
-            op.obstacle = "the engine does not know this operator"
-            return op
-        for attribute in entry.attrs:
-            if attribute.name in NOTES:
-                continue
-            name = ATTRIBUTES.get(attribute.name, attribute.name)
-            if attribute.type in FIELDS:
-                value = getattr(attribute, FIELDS[attribute.type])
-                op.arguments[name] = value if isinstance(value, int | float | str) else list(value)
-            elif attribute.type == proto.SCALAR:
-                op.arguments[name] = attribute.scalar.ListFields()[-1][1]
-            elif attribute.type in (proto.VAR, proto.VARS):
-                op.obstacle = f"its {name} is a tensor"
-        # Where an input stands for an attribute, the input wins.
-        for slot in entry.inputs:
-            if variables := self.known(slot.arguments):
-                name = SLOTS.get(slot.parameter, "")
-                if not name:
-                    op.obstacle = f"it has the input {slot.parameter}"
-                listed = name.endswith("[]") or (op.kind in ("concat", "stack") and name == "x")
-                op.arguments[name.removesuffix("[]")] = variables if listed else variables[0]
-        return op
+    def slots(self, slots: Any) -> dict[Slot, list[Variable]]:
+        return {slot.parameter: self.known(slot.arguments) for slot in slots if slot.arguments}
 
-    def write(self, operators: Sequence[Operator | Call], dropped: Set[Variable]) -> bytes:
-        entries = [op.entry if isinstance(op, Operator) else self.call(op) for op in operators]
+    def read(self, entry: Any) -> Operator:
+        # A call stack is long, and of no use here.
+        attributes = {one.name: value_of(one) for one in entry.attrs if one.name != "op_callstack"}
+        outputs, written = self.slots(entry.outputs), set(names_written(entry))
+        outputs = {name: slot for name, slot in outputs.items() if slot and slot[0].name in written}
+        reads = self.known(names_read(entry))
+        return Operator(entry.type, self.slots(entry.inputs), attributes, outputs, reads, entry)
+
+    def write(
+        self, blocks: Mapping[Block, Sequence[Operator | Call]], kept: Set[Variable]
+    ) -> bytes:
+        entries = [self.call(op) if isinstance(op, Call) else op.entry for op in blocks[self.main]]
         main = self.document.blocks[0]
-        declarations = [one for one in main.vars if self.variables[one.name] not in dropped]
+        dropped = {name for name, variable in self.parameters.items() if variable not in kept}
+        declarations = [one for one in main.vars if one.name not in dropped]
         block = proto.BlockDesc(
             idx=main.idx, parent_idx=main.parent_idx, vars=declarations, ops=entries
         )
+        if len(dropped) == len(self.parameters):
+            declared = block.vars.add(name=PLACEHOLDER, persistable=True).type
+            declared.type = proto.VarType.DENSE_TENSOR
+            declared.dense_tensor.tensor.data_type = proto.VarType.FP32
+            declared.dense_tensor.tensor.dims.append(1)
         main.CopyFrom(block)
         return bytes(self.document.SerializeToString())
 

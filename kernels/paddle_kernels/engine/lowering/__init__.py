@@ -1,19 +1,20 @@
 """What each of Paddle's operators means to the engine. One that has no rule is left to Paddle."""
 
-from . import activations, arithmetic, norms, products, rearranging, windows
-from .folding import FOLDS
-from .scope import RULES, Operands, Scope, Unsupported
+# Importing a module declares its rules.
+from . import (  # noqa: F401
+    activations,
+    arithmetic,
+    constants,
+    indexing,
+    norms,
+    products,
+    rearranging,
+    recurrent,
+    reductions,
+    volumes,
+    windows,
+)
+from .declarations import RULES, lower
+from .operands import Knowledge, Scope, Unsupported
 
-__all__ = [
-    "FOLDS",
-    "RULES",
-    "Operands",
-    "Scope",
-    "Unsupported",
-    "activations",
-    "arithmetic",
-    "norms",
-    "products",
-    "rearranging",
-    "windows",
-]
+__all__ = ["RULES", "Knowledge", "Scope", "Unsupported", "lower"]

@@ -1,73 +1,61 @@
 """Functions of one element."""
 
-from ..nodes import Activation, Arithmetic, Epilogue, Node, activate, elementwise
-from .scope import Operands, lowers, require
+from ..nodes import Node, activate, elementwise
+from .declarations import lowers
+from .operands import Operands, require
 
-PLAIN = {
-    "exp": Activation.EXP,
-    "relu": Activation.RELU,
-    "sigmoid": Activation.SIGMOID,
-    "silu": Activation.SILU,
-    "sqrt": Activation.SQRT,
-    "swish": Activation.SILU,
-    "tanh": Activation.TANH,
-}
+# The vector loop is no faster than the C library beyond this.
+LARGEST_EXPONENT = 16
 
 
-def require_usual(op: Operands, **usual: float) -> None:
-    """Paddle 2 let a model change these."""
-    for name, value in usual.items():
-        require(op.number(name, value) == value, f"its {name} is not {value}")
-
-
-@lowers(*PLAIN)
+@lowers("abs cos exp floor log relu rsqrt sigmoid silu sin sqrt tanh(X)")
 def plain(op: Operands) -> Node:
-    require_usual(op, beta=1)
-    return activate(op.tensor(), Epilogue(PLAIN[op.op.kind]))
+    return activate(op.tensor(), op.kind)
 
 
-@lowers("gelu")
+@lowers(json="swish(x)", pdmodel="swish(X; beta=1)")
+def swish(op: Operands) -> Node:
+    return activate(op.tensor(), "silu")
+
+
+@lowers("gelu(X; approximate)")
 def gelu(op: Operands) -> Node:
-    kind = Activation.GELU_TANH if op.get("approximate", False) else Activation.GELU
-    return activate(op.tensor(), Epilogue(kind))
+    return activate(op.tensor(), "gelu_tanh" if op.get("approximate", False) else "gelu")
 
 
-@lowers("relu6")
+@lowers(json="relu6(x)", pdmodel="relu6(X; threshold=6)")
 def relu6(op: Operands) -> Node:
-    require_usual(op, threshold=6)
-    return activate(op.tensor(), Epilogue(Activation.CLIP, 0, 6))
+    return activate(op.tensor(), "clip", 0, 6)
 
 
-@lowers("clip")
+@lowers(json="clip(x min max)", pdmodel="clip(X Min Max; min max)")
 def clip(op: Operands) -> Node:
     low, high = op.number("min"), op.number("max")
     require(low <= high, "its bounds are the wrong way round")
-    return activate(op.tensor(), Epilogue(Activation.CLIP, low, high))
+    return activate(op.tensor(), "clip", low, high)
 
 
-@lowers("hardswish")
+@lowers(json="hardswish(x)", pdmodel="hard_swish(X; threshold=6 scale=6 offset=3)")
 def hardswish(op: Operands) -> Node:
-    require_usual(op, threshold=6, scale=6, offset=3)
-    return activate(op.tensor(), Epilogue(Activation.SIX_HARDSWISH, scale=1 / 6))
+    return activate(op.tensor(), "six_hardswish", scale=1 / 6)
 
 
-@lowers("hardsigmoid")
+@lowers(json="hardsigmoid(x; slope offset)", pdmodel="hard_sigmoid(X; slope offset)")
 def hardsigmoid(op: Operands) -> Node:
-    line = activate(op.tensor(), Epilogue(scale=op.number("slope"), shift=op.number("offset")))
-    return activate(line, Epilogue(Activation.CLIP, 0, 1))
+    line = activate(op.tensor(), scale=op.number("slope"), shift=op.number("offset"))
+    return activate(line, "clip", 0, 1)
 
 
-@lowers("leaky_relu")
+@lowers(json="leaky_relu(x; negative_slope:alpha)", pdmodel="leaky_relu(X; alpha)")
 def leaky_relu(op: Operands) -> Node:
-    slope = op.number("alpha" if op.has("alpha") else "negative_slope")
+    slope = op.number("alpha")
     require(0 < slope <= 1, "its slope is not between 0 and 1")
-    return activate(op.tensor(), Epilogue(Activation.LEAKY_RELU, slope))
+    return activate(op.tensor(), "leaky_relu", slope)
 
 
-@lowers("square", "pow")
-def square(op: Operands) -> Node:
-    require(
-        op.op.kind == "square" or op.number("factor" if op.has("factor") else "y") == 2,
-        "it is no square",
-    )
-    return elementwise(Arithmetic.MULTIPLY, op.tensor(), op.tensor())
+@lowers("square(X)")
+@lowers(json="pow(x; y:factor)", pdmodel="pow(X FactorTensor:factor; factor)")
+def power(op: Operands) -> Node:
+    x, exponent = op.tensor(), op.number("factor", 2 if op.kind == "square" else None)
+    require(0 < abs(exponent) <= LARGEST_EXPONENT, f"its exponent is {exponent}")
+    return elementwise("multiply", x, x) if exponent == 2 else activate(x, "pow", exponent)

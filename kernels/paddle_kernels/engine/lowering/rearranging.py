@@ -1,111 +1,151 @@
 """Operators that move elements, and compute none."""
 
-from ..nodes import Node, transpose
-from ..sizes import Measure, joined, measuring, reshape, sizes_of
-from .folding import axes_of
-from .scope import Operands, lowers, require
+from .. import nodes
+from ..nodes import Constant, Node, Size
+from .declarations import lowers
+from .operands import MOST_AXES, Operands, require
+
+# Each row of a border that mirrors or repeats the image is a step of its own.
+WIDEST_COPIED_BORDER = 64
 
 
-def without_axes(x: Node, axes: list[int]) -> Node:
-    return reshape(x, [size for axis, size in enumerate(sizes_of(x)) if axis not in axes])
+@lowers(json="reshape(x shape)", pdmodel="reshape2(X Shape ShapeTensor[]:shape; shape)")
+def reshape(op: Operands) -> Node:
+    x, shape = op.any_tensor(), op.integers("shape")
+    if isinstance(shape, Constant):
+        return nodes.reshape(x, [Size(size) for size in shape.values.tolist()])
+    return nodes.reshape_to(x, shape, op.length_of(shape))
 
 
-@lowers("reshape")
-def reshape_to(op: Operands) -> Node:
-    sizes = op.sizes("shape")
-    require(sum(size.factor < 0 for size in sizes) < 2, "it leaves two sizes open")
-    return reshape(op.tensor(), sizes)
-
-
-@lowers("flatten")
+@lowers(
+    json="flatten(x; start_axis stop_axis)",
+    pdmodel="flatten_contiguous_range(X; start_axis stop_axis)",
+)
 def flatten(op: Operands) -> Node:
-    x = op.tensor()
+    x = op.any_tensor()
     first, end = op.axis("start_axis", x.rank), op.axis("stop_axis", x.rank) + 1
     require(first < end, "its axes are the wrong way round")
-    return reshape(x, [*sizes_of(x, 0, first), joined(sizes_of(x, first, end)), *sizes_of(x, end)])
+    return nodes.flatten(x, first, end)
 
 
-def squeezed_axes(op: Operands, rank: int) -> list[int]:
-    return op.axes("axes" if op.has("axes") else "axis", rank)
-
-
-def may_keep_an_axis(op: Operands) -> bool:
-    """A model declares that squeeze removes a dynamic axis. A run keeps it unless its size is 1."""
-    shape = op.op.arguments["x"].shape or ()
-    return any(shape[axis] < 0 for axis in squeezed_axes(op, len(shape)) or range(len(shape)))
-
-
-@lowers("squeeze")
+@lowers(json="squeeze(x axis)", pdmodel="squeeze2(X; axes:axis)")
 def squeeze(op: Operands) -> Node:
-    x = op.tensor()
-    axes = squeezed_axes(op, x.rank)
+    x = op.any_tensor()
+    axes = op.axes("axis", x.rank)
     require(axes, "it names no axes")
-    return without_axes(x, axes)
+    return nodes.squeeze(x, axes)
 
 
-def with_new_axes(x: Node, axes: list[int]) -> Node:
-    sizes = sizes_of(x)
-    for axis in axes:
-        require(-len(sizes) - 1 <= axis <= len(sizes), "its axis is out of range")
-        sizes.insert(axis % (len(sizes) + 1), Measure(1))
-    return reshape(x, sizes)
-
-
-@lowers("unsqueeze")
+@lowers(
+    json="unsqueeze(x axis)",
+    pdmodel="unsqueeze2(X AxesTensor:axis AxesTensorList[]:axis; axes:axis)",
+)
 def unsqueeze(op: Operands) -> Node:
-    return with_new_axes(op.tensor(), axes_of(op))
+    x, axes = op.any_tensor(), op.numbers("axis")
+    fits = (-rank - 1 <= axis <= rank for rank, axis in enumerate(axes, x.rank))
+    require(all(fits), "its axis is out of range")
+    return nodes.unsqueeze(x, *axes)
 
 
-@lowers("transpose")
-def transpose_by(op: Operands) -> Node:
-    x = op.tensor()
-    order = op.axes("perm" if op.has("perm") else "axis", x.rank)
-    require(sorted(order) == list(range(x.rank)), "it does not name each axis once")
-    return transpose(x, order)
+@lowers(json="transpose(x; perm)", pdmodel="transpose2(X; axis:perm data_format)")
+def transpose(op: Operands) -> Node:
+    x = op.any_tensor()
+    order = op.axes("perm", x.rank)
+    require(len(order) == x.rank, "it does not name each axis")
+    return nodes.transpose(x, order)
 
 
-@lowers("channel_shuffle")
+@lowers("channel_shuffle(X; groups data_format)")
 def channel_shuffle(op: Operands) -> Node:
-    x = op.tensor()
-    require(x.rank == 4, "its input is no image")
-    axis = 3 if op.channels_last else 1
-    sizes, order = sizes_of(x), list(range(5))
-    sizes[axis : axis + 1] = Measure(op.number("groups")), Measure(-1)
+    x, groups = op.tensor(), op.number("groups")
+    require(x.rank == 4 and groups > 0, "its input is no image, or it has no groups")
+    axis = 3 if op.channels_last() else 1
+    sizes, order = nodes.sizes_of(x), list(range(5))
+    sizes[axis : axis + 1] = Size(groups), Size(-1)
     order[axis : axis + 2] = axis + 1, axis
-    return reshape(transpose(reshape(x, sizes), order), sizes_of(x))
+    return nodes.flatten(nodes.transpose(nodes.reshape(x, sizes), order), axis, axis + 2)
 
 
-@lowers("slice")
+@lowers(json="strided_slice(x starts ends strides; axes)")
+@lowers(
+    json="slice(input:x starts ends; axes infer_flags decrease_axis)",
+    pdmodel="slice(Input:x StartsTensor:starts EndsTensor:ends StartsTensorList[]:starts"
+    " EndsTensorList[]:ends; axes starts ends infer_flags decrease_axis)",
+)
 def slice_of(op: Operands) -> Node:
-    x = op.tensor()
-    for bounds in zip(op.axes("axes", x.rank), op.sizes("starts"), op.sizes("ends"), strict=True):
-        x = measuring("Slice", x, x.rank, [*bounds])
-    dropped = op.axes("decrease_axis", x.rank, [])
-    return without_axes(x, dropped) if dropped else x
+    x, starts, ends = op.any_tensor(), op.integers("starts"), op.integers("ends")
+    axes = op.axes("axes", x.rank)
+    steps = op.numbers("strides", [1] * len(axes))
+    require(len(steps) == len(axes) and min(steps, default=1) > 0, "it steps backwards")
+    if isinstance(starts, Constant) and isinstance(ends, Constant):
+        wraps = ((starts.values == -1) & (ends.values == 0)).any()
+        require(not wraps, "Paddle has a rule of its own for a slice from -1 to 0")
+    out, dropped = nodes.sliced(x, axes, starts, ends, steps), op.axes("decrease_axis", x.rank, [])
+    return nodes.squeeze(out, dropped) if dropped else out
 
 
-@lowers("split", "split_with_num")
+@lowers(json="split_with_num(x axis; num)")
+@lowers(
+    json="split(x sections axis)",
+    pdmodel="split(X AxisTensor:axis SectionsTensorList[]:sections; sections num axis)",
+)
 def split(op: Operands) -> list[Node]:
-    x = op.tensor()
-    axis, sections = op.axis("axis", x.rank), op.numbers("sections", [])
+    x, sections = op.any_tensor(), op.numbers("sections", [])
     require(sections.count(-1) < 2 and min(sections, default=0) >= -1, "its sections are unusual")
-    sections = sections or [-1] * op.number("num")
-    return [Node("SplitPart", [x], x.rank, (axis, i, sections)) for i in range(len(sections))]
+    require(not (sections and op.number("num", 0)), "it has both sections and a number of them")
+    return nodes.split(x, op.axis("axis", x.rank), sections or [-1] * op.number("num"))
 
 
-def join(parts: list[Node], axis: int) -> Node:
-    require(len({part.rank for part in parts}) == 1, "its inputs differ in their number of axes")
-    return Node("Concat", parts, parts[0].rank, (axis,))
-
-
-@lowers("concat")
+@lowers(json="concat(x[] axis)", pdmodel="concat(X[] AxisTensor:axis; axis)")
 def concat(op: Operands) -> Node:
     parts = op.tensors()
-    return join(parts, op.axis("axis", parts[0].rank))
+    return nodes.concat(parts, op.axis("axis", parts[0].rank))
 
 
-@lowers("stack")
+@lowers(json="stack(x[]; axis)", pdmodel="stack(X[]; axis) -> Y")
 def stack(op: Operands) -> Node:
     parts = op.tensors()
     axis = op.axis("axis", parts[0].rank + 1)
-    return join([with_new_axes(part, [axis]) for part in parts], axis)
+    return nodes.concat([nodes.unsqueeze(part, axis) for part in parts], axis)
+
+
+@lowers(json="expand(x shape)", pdmodel="expand_v2(X Shape expand_shapes_tensor[]:shape; shape)")
+def expand(op: Operands) -> Node:
+    x, shape = op.any_tensor(), op.integers("shape")
+    require(op.length_of(shape) >= x.rank, "its shape has too few axes")
+    return nodes.expand(x, shape, op.length_of(shape))
+
+
+@lowers(
+    json="tile(x repeat_times)",
+    pdmodel="tile(X RepeatTimes:repeat_times repeat_times_tensor[]:repeat_times; repeat_times)",
+)
+def tile(op: Operands) -> Node:
+    x, repeats = op.any_tensor(), op.numbers("repeat_times")
+    require(min(repeats) > 0 and x.rank <= MOST_AXES, "its repeats are unusual")
+    x = nodes.unsqueeze(x, *[0] * (len(repeats) - x.rank))
+    for axis, count in enumerate(repeats, x.rank - len(repeats)):
+        if count > 1:
+            shape = [count if i == axis else -1 for i in range(x.rank + 1)]
+            x = nodes.flatten(
+                nodes.expand(nodes.unsqueeze(x, axis), shape, len(shape)), axis, axis + 2
+            )
+    return x
+
+
+@lowers(json="pad(x pad_value; paddings)", pdmodel="pad(X; paddings pad_value)")
+@lowers(
+    json="pad3d(x paddings; mode pad_value data_format)",
+    pdmodel="pad3d(X Paddings; paddings mode value:pad_value data_format)",
+)
+def pad(op: Operands) -> Node:
+    x, widths, mode = op.tensor(), op.numbers("paddings"), op.get("mode", "constant")
+    before, after = widths[::2], widths[1::2]
+    if op.kind == "pad3d":
+        # Its widths run from the last axis of the image to the first.
+        leading = 1 if op.channels_last("NDHWC", "NCDHW") else 2
+        before, after = ([0] * leading + one[::-1] + [0] * (2 - leading) for one in (before, after))
+    require(len(before) == len(after) == x.rank and min(widths) >= 0, "its widths are unusual")
+    require(mode in ("constant", "reflect", "replicate", "circular"), f"its mode is {mode}")
+    require(mode == "constant" or max(widths) <= WIDEST_COPIED_BORDER, "its border is wide")
+    return nodes.pad(x, before, after, mode, op.number("pad_value", 0))

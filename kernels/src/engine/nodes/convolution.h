@@ -3,61 +3,84 @@
 #pragma once
 
 #include "elementwise.h"
+#include "fourier.h"
 #include "winograd.h"
 
 namespace paddle_kernels::engine {
 
-class DenseConvolution : public Node {
+class DenseConvolution : public SingleOutputNode {
  public:
-  explicit DenseConvolution(Reader& reader) : filter_(Filter::Read(reader)) {
-    Pack(Filter::Values::Read(reader));
+  explicit DenseConvolution(const Field& node) : filter_(Filter::Read(node)) {
+    const Weights weights = Weights::Read(node);
+    groups_ = node.Shared<Groups>([&] { return Pack(weights); });
+    PackBias(weights);
   }
-  DenseConvolution(const Filter& filter, const Filter::Values& values) : filter_(filter) {
-    Pack(values);
+  DenseConvolution(const Filter& filter, const Weights& weights)
+      : filter_(filter), groups_(std::make_shared<Groups>(Pack(weights))) {
+    PackBias(weights);
   }
 
-  Tensor Lay(Plan& plan, const Tensors& inputs) const override {
+  Tensor PlanOutput(Plan& plan, const Tensors& inputs) const override {
     const Tensor& x = inputs[0];
     filter_.Check(x);
     const Axis height = filter_.height.Over(x.shape[2]), width = filter_.width.Over(x.shape[3]);
-    const Shape shape{x.shape[0], filter_.out_channels, height.out, width.out};
-    const auto lay = [&](const Tensor& out, std::optional<Tensor> residual, Epilogue epilogue) {
-      if (Winograd::Pays(filter_, shape)) {
+    const auto add_steps = [&](const Tensor& out, std::optional<Tensor> residual,
+                               Epilogue epilogue) {
+      const auto tiled = [&] {
         const Tensor image = Arrange(plan, x, ChannelsLast());
-        winograd_.Lay(plan, groups_[0], {image, out, residual, height.pad, width.pad, epilogue});
-      } else {
-        LayDirect(plan, x, height, width, out, residual, epilogue);
-      }
+        return TiledLayer{image, out,           residual,          height,
+                          width, (*groups_)[0], biases_[0].data(), epilogue};
+      };
+      if (Winograd::Pays(filter_, height, width)) return Winograd::AddSteps(plan, tiled());
+      if (Fourier::Pays(filter_, x.shape[0], height, width))
+        return Fourier::AddSteps(plan, tiled());
+      AddDirectSteps(plan, x, height, width, out, residual, epilogue);
     };
-    return WithResidual(plan, shape, ChannelsLast(), Optional(inputs, 1), filter_.epilogue, lay);
+    const Shape shape{x.shape[0], filter_.out_channels, height.out, width.out};
+    return WithResidual(plan, plan.Allocate(shape, ChannelsLast(), x.type), ChannelsLast(),
+                        Optional(inputs, 1), filter_.epilogue, add_steps);
   }
 
  private:
-  void Pack(const Filter::Values& values) {
-    const int64_t taps = filter_.taps(), depth = filter_.in_channels / filter_.groups;
+  using Groups = std::vector<Panels>;
+
+  // The model's weights are [out_channels, in_channels / groups, height, width].
+  Groups Pack(const Weights& weights) const {
+    const Shape& strides = weights.values.strides;
     const int64_t columns = filter_.out_channels / filter_.groups;
     std::vector<int64_t> rows;
-    for (int64_t tap = 0; tap < taps; ++tap) {
-      for (int64_t channel = 0; channel < depth; ++channel) rows.push_back(channel * taps + tap);
+    for (int64_t tap = 0; tap < filter_.taps(); ++tap) {
+      const int64_t offset = filter_.TapOffset(weights.values, tap);
+      for (int64_t channel = 0; channel < filter_.in_channels / filter_.groups; ++channel) {
+        rows.push_back(channel * strides[1] + offset);
+      }
     }
+    Groups groups;
     for (int64_t first = 0; first < filter_.out_channels; first += columns) {
-      groups_.emplace_back(values.weights.data, rows, columns, [&](int64_t n) {
-        n += first;
-        return Panels::Column{n * depth * taps, values.scale[n], values.bias[n]};
+      groups.emplace_back(weights, rows, columns, [&](int64_t n) {
+        return Panels::Column{(first + n) * strides[0], first + n};
       });
+    }
+    return groups;
+  }
+
+  void PackBias(const Weights& weights) {
+    const int64_t columns = filter_.out_channels / filter_.groups;
+    for (int64_t first = 0; first < filter_.out_channels; first += columns) {
+      biases_.push_back(weights.PackedBias(columns, [&](int64_t n) { return first + n; }));
     }
   }
 
-  void LayDirect(Plan& plan, const Tensor& input, const Axis& height, const Axis& width,
-                 const Tensor& out, std::optional<Tensor> residual,
-                 const Epilogue& epilogue) const {
-    const Tensor x = Pad(plan, input, height.pad, width.pad,
-                         (height.out - 1) * height.stride + filter_.height.span(),
-                         (width.out - 1) * width.stride + filter_.width.span());
+  void AddDirectSteps(Plan& plan, const Tensor& input, const Axis& height, const Axis& width,
+                      const Tensor& out, std::optional<Tensor> residual,
+                      const Epilogue& epilogue) const {
+    const Tensor x = PadImage(plan, input, height.pad, width.pad,
+                              (height.out - 1) * height.stride + filter_.height.span(),
+                              (width.out - 1) * width.stride + filter_.width.span());
     const int64_t groups = filter_.groups, channels = filter_.in_channels / groups;
-    const int64_t columns = groups_[0].columns, pixels = out.count() / filter_.out_channels;
+    const int64_t columns = (*groups_)[0].columns, pixels = out.count() / filter_.out_channels;
 
-    // The taps of one row of the filter usually lie side by side, and are then one run.
+    // The taps of one row of the filter are usually contiguous, and are then one run.
     const int64_t taps_in_run = groups == 1 && width.dilation == 1 ? width.kernel : 1;
     std::vector<int64_t> runs;
     for (int64_t row = 0; row < height.kernel; ++row) {
@@ -70,21 +93,21 @@ class DenseConvolution : public Node {
                            height.stride == 1 && width.stride == 1;
 
     // A task takes all groups, which share their cache lines.
-    const Blocking blocks(plan, 1, pixels, columns, groups * groups_[0].depth);
-    plan.NeedScratch(2 * blocks.height());
+    const Blocking blocks(plan, x.type, 1, pixels, columns, groups * (*groups_)[0].depth);
+    plan.NeedScratch(blocks.height() * sizeof(int64_t));
     plan.Add(out, {x, residual}, [=](const Run& run) {
-      run.Share(blocks.count(), blocks.work, [&](int64_t index, float* scratch) {
+      run.Share(blocks.count(), blocks.work, [&](int64_t index, char* scratch) {
         const Blocking::Task task = blocks[index];
         int64_t* starts = pointwise ? nullptr : reinterpret_cast<int64_t*>(scratch);
         if (starts) FindWindows(x, height, width, task.row, task.rows, starts);
-        const float* from = run[x] + (pointwise ? task.row * x.strides[3] : 0);
+        const Address from = run[x] + (pointwise ? task.row * x.strides[3] : 0);
         for (int64_t group = 0; group < groups; ++group) {
           const int64_t corner = task.row * out.strides[3] + group * columns;
-          run.tiles.multiply({from + group * channels, starts, x.strides[3], task.rows, runs.data(),
-                              static_cast<int64_t>(runs.size()), taps_in_run * channels,
-                              groups_[group].weights(task.begin), groups_[group].bias(),
-                              residual ? run[residual] + corner : nullptr, run[out] + corner,
-                              out.strides[3], task.begin, task.end, epilogue});
+          run.tiles->multiply({from + group * channels, starts, x.strides[3], task.rows,
+                               runs.data(), static_cast<int64_t>(runs.size()),
+                               taps_in_run * channels, (*groups_)[group].from(task.begin),
+                               biases_[group].data(), run[residual] + corner, run[out] + corner,
+                               out.strides[3], task.begin, task.end, epilogue});
         }
       });
     });
@@ -104,8 +127,9 @@ class DenseConvolution : public Node {
   }
 
   Filter filter_;
-  std::vector<Panels> groups_;
-  Winograd winograd_;
+  std::shared_ptr<const Groups> groups_;
+  std::vector<Storage> biases_;
 };
+REGISTER_NODE(DenseConvolution);
 
 }  // namespace paddle_kernels::engine

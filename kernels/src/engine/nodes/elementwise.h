@@ -1,26 +1,31 @@
-// Broadcast arithmetic and activations: epilogue(x op y + addend), in one pass.
+// Broadcast arithmetic and activations, in one pass.
 #pragma once
 
 #include "../node.h"
 
 namespace paddle_kernels::engine {
 
-// The result lies as its whole operands do. Where they differ, any order beats row-major, since
-// that is how inputs arrive and not how convolutions want them.
+// The result takes the layout of an operand that is not broadcast. Where those differ, it prefers
+// one that is not row-major: inputs arrive row-major, but convolutions want channels last.
 inline Order OrderFor(const Shape& shape, const Tensors& operands) {
   const Order plain = RowMajor(shape.rank());
   for (const Tensor& x : operands) {
-    if (x.shape == shape && !IsDense(x, plain)) return OrderOf(x);
+    if (x.shape == shape && !IsDense(x, plain) && !IsRepeated(x)) return OrderOf(x);
   }
   return plain;
 }
 
-inline Tensor Combine(Plan& plan, Arithmetic op, const Tensors& operands,
-                      const Epilogue& epilogue) {
+inline Shape BroadcastShape(const Tensors& operands) {
   Shape shape;
   for (const Tensor& x : operands) shape = BroadcastShape(shape, x.shape);
+  return shape;
+}
+
+inline Tensor Combine(Plan& plan, Arithmetic op, const Tensors& operands,
+                      const Epilogue& epilogue) {
+  const Shape shape = BroadcastShape(operands);
   const Order order = OrderFor(shape, operands);
-  const Tensor out = plan.Allocate(shape, order);
+  const Tensor out = plan.Allocate(shape, order, operands[0].type);
 
   std::array<Tensor, 4> views{out, out, out, out};
   const int count = operands.size();
@@ -37,37 +42,46 @@ inline Tensor Combine(Plan& plan, Arithmetic op, const Tensors& operands,
     const auto &pitch = grid.rows().strides, &step = grid.columns().strides;
     grid.ForBlocks(run, [&](const auto& at, int64_t rows, int64_t columns) {
       const auto operand = [&](int i) {
-        return Operand{i <= count ? run[views[i]] + at[i] : nullptr, pitch[i], step[i]};
+        return Operand{i <= count ? run[views[i]] + at[i] : Address{}, pitch[i], step[i]};
       };
       const Block block{run[out] + at[0], pitch[0], rows, columns};
-      if (count > 1) run.tiles.combine(op, operand(1), operand(2), operand(3), block);
+      if (count > 1) run.tiles->combine(op, operand(1), operand(2), operand(3), block);
       const Operand source = operand(count > 1 ? 0 : 1);
-      run.tiles.activate(epilogue, source.data, source.pitch, block);
+      run.tiles->activate(epilogue, source.data, source.pitch, block);
     });
   });
   return out;
 }
 
-// For a product that can add a residual of its own shape. lay(out, residual, epilogue) adds it.
+// For a product that can add a residual of its own shape. `out` has the layout `order`, and
+// add_steps(out, residual, epilogue) adds the steps that compute it.
 template <class F>
-Tensor WithResidual(Plan& plan, const Shape& shape, const Order& order,
-                    std::optional<Tensor> residual, const Epilogue& epilogue, const F& lay) {
-  const Tensor out = plan.Allocate(shape, order);
-  if (residual && residual->shape != shape) {
-    lay(out, std::nullopt, kNoEpilogue);
+Tensor WithResidual(Plan& plan, const Tensor& out, const Order& order,
+                    std::optional<Tensor> residual, const Epilogue& epilogue, const F& add_steps) {
+  if (residual && residual->shape != out.shape) {
+    add_steps(out, std::nullopt, kNoEpilogue);
     return Combine(plan, Arithmetic::kAdd, {out, *residual}, epilogue);
   }
   if (residual) residual = Arrange(plan, *residual, order);
-  lay(out, residual, epilogue);
+  add_steps(out, residual, epilogue);
   return out;
 }
 
-class Elementwise : public Node {
+// epilogue(x op y + addend). The last two inputs are optional.
+class Elementwise : public SingleOutputNode {
  public:
-  explicit Elementwise(Reader& reader)
-      : op_(static_cast<Arithmetic>(reader.Int())), epilogue_(reader.ReadEpilogue()) {}
+  explicit Elementwise(const Field& node)
+      : op_(node["op"].choice<Arithmetic>({{"first", Arithmetic::kFirst},
+                                           {"add", Arithmetic::kAdd},
+                                           {"subtract", Arithmetic::kSubtract},
+                                           {"multiply", Arithmetic::kMultiply},
+                                           {"divide", Arithmetic::kDivide},
+                                           {"maximum", Arithmetic::kMax},
+                                           {"minimum", Arithmetic::kMin},
+                                           {"prelu", Arithmetic::kPRelu}})),
+        epilogue_(ReadEpilogue(node)) {}
 
-  Tensor Lay(Plan& plan, const Tensors& inputs) const override {
+  Tensor PlanOutput(Plan& plan, const Tensors& inputs) const override {
     return Combine(plan, op_, inputs, epilogue_);
   }
 
@@ -75,5 +89,6 @@ class Elementwise : public Node {
   Arithmetic op_;
   Epilogue epilogue_;
 };
+REGISTER_NODE(Elementwise);
 
 }  // namespace paddle_kernels::engine

@@ -6,58 +6,80 @@
 
 namespace paddle_kernels::engine {
 
-class Linear : public Node {
+// The weights are [depth, columns].
+class Linear : public SingleOutputNode {
  public:
-  explicit Linear(Reader& reader) : epilogue_(reader.ReadEpilogue()), panels_(Pack(reader)) {}
+  explicit Linear(const Field& node)
+      : epilogue_(ReadEpilogue(node)),
+        panels_(node.Shared<Panels>([&] { return Pack(Weights::Read(node)); })),
+        bias_(Weights::Read(node).PackedBias(panels_->columns, [](int64_t n) { return n; })) {}
 
-  Tensor Lay(Plan& plan, const Tensors& inputs) const override {
+  Tensor PlanOutput(Plan& plan, const Tensors& inputs) const override {
     const int last = inputs[0].rank() - 1;
-    const int64_t depth = panels_.depth, columns = panels_.columns;
+    const int64_t depth = panels_->depth, columns = panels_->columns;
     Shape shape = inputs[0].shape;
     Require(shape[last] == depth, "the weights take rows of ", depth,
             ", but their input has the shape ", shape);
     shape[last] = columns;
-    // The rows may come in any order, if the results keep it.
+    // The rows may be in any order in memory, as long as the results have the same order.
     const Order order = WithInnermost(OrderOf(inputs[0]), last);
     const Tensor x = Arrange(plan, inputs[0], order);
-    const Blocking blocks(plan, 1, shape.count(0, last), columns, depth);
-    const auto lay = [&](const Tensor& out, std::optional<Tensor> residual, Epilogue epilogue) {
+    const Blocking blocks(plan, x.type, 1, shape.count(0, last), columns, depth);
+    const auto add_steps = [&](const Tensor& out, std::optional<Tensor> residual,
+                               Epilogue epilogue) {
       plan.Add(out, {x, residual}, [=](const Run& run) {
-        run.Share(blocks.count(), blocks.work, [&](int64_t index, float*) {
+        run.Share(blocks.count(), blocks.work, [&](int64_t index, char*) {
           const Blocking::Task task = blocks[index];
           const int64_t corner = task.row * columns;
-          run.tiles.multiply({run[x] + task.row * depth, nullptr, depth, task.rows, kOneRun, 1,
-                              depth, panels_.weights(task.begin), panels_.bias(),
-                              residual ? run[residual] + corner : nullptr, run[out] + corner,
-                              columns, task.begin, task.end, epilogue});
+          run.tiles->multiply({run[x] + task.row * depth, nullptr, depth, task.rows, kOneRun, 1,
+                               depth, panels_->from(task.begin), bias_.data(),
+                               run[residual] + corner, run[out] + corner, columns, task.begin,
+                               task.end, epilogue});
         });
       });
     };
-    return WithResidual(plan, shape, order, Optional(inputs, 1), epilogue_, lay);
+    return WithResidual(plan, plan.Allocate(shape, order, x.type), order, Optional(inputs, 1),
+                        epilogue_, add_steps);
   }
 
  private:
-  static Panels Pack(Reader& reader) {
-    const bool transposed = reader.Int();
-    const Floats weights = reader.Array(), scale = reader.Array(), bias = reader.Array();
-    const int64_t columns = bias.count, depth = weights.count / columns;
+  static Panels Pack(const Weights& weights) {
+    const Shape &shape = weights.values.shape, &strides = weights.values.strides;
     std::vector<int64_t> rows;
-    for (int64_t k = 0; k < depth; ++k) rows.push_back(transposed ? k : k * columns);
-    return Panels(weights.data, rows, columns, [&](int64_t n) {
-      return Panels::Column{transposed ? n * depth : n, scale[n], bias[n]};
-    });
+    for (int64_t k = 0; k < shape[0]; ++k) rows.push_back(k * strides[0]);
+    return Panels(weights, rows, shape[1],
+                  [&](int64_t n) { return Panels::Column{n * strides[1], n}; });
   }
 
   Epilogue epilogue_;
-  Panels panels_;
+  std::shared_ptr<const Panels> panels_;
+  Storage bias_;
 };
+REGISTER_NODE(Linear);
 
-class Matmul : public Node {
+class Matmul : public SingleOutputNode {
  public:
-  explicit Matmul(Reader& reader) : Matmul(reader.ReadEpilogue()) {}
+  explicit Matmul(const Field& node) : Matmul(ReadEpilogue(node)) {}
   explicit Matmul(const Epilogue& epilogue) : epilogue_(epilogue) {}
 
-  Tensor Lay(Plan& plan, const Tensors& inputs) const override {
+  Tensor PlanOutput(Plan& plan, const Tensors& inputs) const override {
+    const Tensor &x = inputs[0], &y = inputs[1];
+    const int last = y.rank() - 1;
+    // The right side is packed in each run. If it is much the larger and has dense columns, as a
+    // tied embedding has, the product is computed transposed, which reads it in place.
+    if (inputs.size() == 2 && y.strides[last - 1] == 1 &&
+        y.shape[last] > 64 * x.shape[x.rank() - 2]) {
+      return Turned(Multiply(plan, {Turned(y), Turned(x)}));
+    }
+    return Multiply(plan, inputs);
+  }
+
+ private:
+  static Tensor Turned(const Tensor& x) {
+    return Transposed(x, WithInnermost(RowMajor(x.rank()), x.rank() - 2));
+  }
+
+  Tensor Multiply(Plan& plan, const Tensors& inputs) const {
     Tensor x = inputs[0];
     const Tensor& y = inputs[1];
     const int64_t rows = x.shape[x.rank() - 2], depth = x.shape.back(), columns = y.shape.back();
@@ -68,30 +90,30 @@ class Matmul : public Node {
     const int axes = batch.rank();
     const Tensor left = Repeated(x, Extended(batch, rows, depth));
     // Each matrix's last row is its bias, which is zero.
-    const int64_t padded = PaddedColumns(columns);
+    const int64_t padded = PaddedColumns(columns, x.type);
     const Tensor right = Repeated(Pack(plan, y, padded), Extended(batch, depth + 1, padded));
 
-    const Blocking blocks(plan, batch.count(), rows, columns, depth);
-    const auto lay = [&](const Tensor& out, std::optional<Tensor> residual, Epilogue epilogue) {
+    const Blocking blocks(plan, x.type, batch.count(), rows, columns, depth);
+    const auto add_steps = [&](const Tensor& out, std::optional<Tensor> residual,
+                               Epilogue epilogue) {
       plan.Add(out, {left, right, residual}, [=](const Run& run) {
-        run.Share(blocks.count(), blocks.work, [&](int64_t index, float*) {
+        run.Share(blocks.count(), blocks.work, [&](int64_t index, char*) {
           const Blocking::Task task = blocks[index];
           const int64_t corner = (task.product * rows + task.row) * columns;
           const int64_t pitch = left.strides[axes];
-          const float* panels = run[right] + OffsetOf(right, axes, task.product);
-          run.tiles.multiply({run[left] + OffsetOf(left, axes, task.product) + task.row * pitch,
-                              nullptr, pitch, task.rows, kOneRun, 1, depth,
-                              panels + task.begin * depth, panels + padded * depth,
-                              residual ? run[residual] + corner : nullptr, run[out] + corner,
-                              columns, task.begin, task.end, epilogue});
+          const Address panels = run[right] + OffsetOf(right, axes, task.product);
+          run.tiles->multiply(
+              {run[left] + OffsetOf(left, axes, task.product) + task.row * pitch, nullptr, pitch,
+               task.rows, kOneRun, 1, depth, panels + task.begin * depth, panels + padded * depth,
+               run[residual] + corner, run[out] + corner, columns, task.begin, task.end, epilogue});
         });
       });
     };
-    return WithResidual(plan, Extended(batch, rows, columns), RowMajor(axes + 2),
-                        Optional(inputs, 2), epilogue_, lay);
+    const Order order = RowMajor(axes + 2);
+    return WithResidual(plan, plan.Allocate(Extended(batch, rows, columns), order, x.type), order,
+                        Optional(inputs, 2), epilogue_, add_steps);
   }
 
- private:
   static Shape BatchOf(const Tensor& x) { return {x.shape.begin(), x.shape.end() - 2}; }
 
   static Shape Extended(Shape batch, int64_t rows, int64_t columns) {
@@ -103,20 +125,21 @@ class Matmul : public Node {
     const int axes = y.rank() - 2;
     const int64_t depth = y.shape[axes], columns = y.shape.back();
     const Tensor packed =
-        plan.Allocate(Extended(BatchOf(y), depth + 1, padded), RowMajor(y.rank()));
+        plan.Allocate(Extended(BatchOf(y), depth + 1, padded), RowMajor(y.rank()), y.type);
     std::vector<std::pair<int64_t, int64_t>> panels;
-    ForPanels(columns, [&](int64_t first, int64_t width) { panels.emplace_back(first, width); });
+    ForPanels(columns, y.type,
+              [&](int64_t first, int64_t width) { panels.emplace_back(first, width); });
     plan.Add(packed, {y}, [=](const Run& run) {
       const int64_t each = panels.size(), work = packed.count() * kWorkPerElement;
-      run.Share(y.shape.count(0, axes) * each, work, [&](int64_t index, float*) {
+      run.Share(y.shape.count(0, axes) * each, work, [&](int64_t index, char*) {
         const auto [first, width] = panels[index % each];
-        float* matrix = run[packed] + index / each * (depth + 1) * padded;
-        std::fill_n(matrix + depth * padded + first, width, 0.f);
+        const Address matrix = run[packed] + index / each * (depth + 1) * padded;
+        FillZeros(matrix + (depth * padded + first), width);
         const Block panel{matrix + first * depth, width, depth, std::min(width, columns - first)};
         // The spare lanes are never stored, but a stray denormal in one would be slow.
-        if (panel.columns < width) std::fill_n(panel.data, depth * width, 0.f);
-        const float* from = run[y] + OffsetOf(y, axes, index / each) + first * y.strides.back();
-        if (depth > 0) run.tiles.copy(from, y.strides[axes], y.strides.back(), panel, 1);
+        if (panel.columns < width) FillZeros(matrix + first * depth, depth * width);
+        const Address from = run[y] + OffsetOf(y, axes, index / each) + first * y.strides.back();
+        if (depth > 0) run.tiles->copy(from, y.strides[axes], y.strides.back(), panel, 1);
       });
     });
     return packed;
@@ -124,5 +147,6 @@ class Matmul : public Node {
 
   Epilogue epilogue_;
 };
+REGISTER_NODE(Matmul);
 
 }  // namespace paddle_kernels::engine

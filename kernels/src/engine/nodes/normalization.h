@@ -5,29 +5,31 @@
 
 namespace paddle_kernels::engine {
 
-class LayerNorm : public Node {
+// The inputs are x and, if the fields say so, the scale and then the bias.
+class LayerNorm : public SingleOutputNode {
  public:
-  explicit LayerNorm(Reader& reader)
-      : first_axis_(reader.Int()),
-        epsilon_(reader.Real()),
-        scale_(reader.Array().copy()),
-        bias_(reader.Array().copy()) {}
+  explicit LayerNorm(const Field& node)
+      : first_axis_(node["first_axis"].integer()),
+        epsilon_(node["epsilon"].real()),
+        has_scale_(node["has_scale"].flag()) {}
 
-  Tensor Lay(Plan& plan, const Tensors& inputs) const override {
+  Tensor PlanOutput(Plan& plan, const Tensors& inputs) const override {
     const Shape& shape = inputs[0].shape;
     const int64_t rows = shape.count(0, first_axis_), columns = shape.count(first_axis_);
-    for (const int64_t size : {scale_.size(), bias_.size()}) {
-      Require(size == 0 || size == columns, "the norm takes rows of ", size,
+    const auto row_of = [&](size_t index) -> std::optional<Tensor> {
+      if (index >= inputs.size()) return {};
+      Require(inputs[index].count() == columns, "the norm takes rows of ", inputs[index].count(),
               ", but its input has the shape ", shape);
-    }
+      return Arrange(plan, inputs[index], RowMajor(inputs[index].rank()));
+    };
+    const auto scale = has_scale_ ? row_of(1) : std::nullopt, bias = row_of(1 + has_scale_);
     Order order = OrderOf(inputs[0]);
     for (int axis = first_axis_; axis < shape.rank(); ++axis) order = WithInnermost(order, axis);
-    const Tensor x = Arrange(plan, inputs[0], order), out = plan.Allocate(shape, order);
-    plan.Add(out, {x}, [=](const Run& run) {
+    const Tensor x = Arrange(plan, inputs[0], order), out = plan.Allocate(shape, order, x.type);
+    plan.Add(out, {x, scale, bias}, [=](const Run& run) {
       ShareRows(run, rows, columns, [&](int64_t row, int64_t count) {
-        run.tiles.normalize(run[x] + row * columns, scale_.empty() ? nullptr : scale_.data(),
-                            bias_.empty() ? nullptr : bias_.data(), epsilon_,
-                            run[out] + row * columns, count, columns);
+        run.tiles->normalize(run[x] + row * columns, run[scale], run[bias], epsilon_,
+                             run[out] + row * columns, count, columns);
       });
     });
     return out;
@@ -36,20 +38,21 @@ class LayerNorm : public Node {
  private:
   int first_axis_;
   float epsilon_;
-  std::vector<float> scale_, bias_;
+  bool has_scale_;
 };
+REGISTER_NODE(LayerNorm);
 
-class Softmax : public Node {
+class Softmax : public SingleOutputNode {
  public:
-  explicit Softmax(Reader& reader) : axis_(reader.Int()) {}
+  explicit Softmax(const Field& node) : axis_(node["axis"].integer()) {}
 
-  Tensor Lay(Plan& plan, const Tensors& inputs) const override {
+  Tensor PlanOutput(Plan& plan, const Tensors& inputs) const override {
     const Order order = WithInnermost(OrderOf(inputs[0]), axis_);
-    const Tensor x = Arrange(plan, inputs[0], order), out = plan.Allocate(x.shape, order);
+    const Tensor x = Arrange(plan, inputs[0], order), out = plan.Allocate(x.shape, order, x.type);
     const int64_t columns = x.shape[axis_];
     plan.Add(out, {x}, [=](const Run& run) {
       ShareRows(run, x.count() / columns, columns, [&](int64_t row, int64_t count) {
-        run.tiles.softmax(run[x] + row * columns, run[out] + row * columns, count, columns);
+        run.tiles->softmax(run[x] + row * columns, run[out] + row * columns, count, columns);
       });
     });
     return out;
@@ -58,5 +61,6 @@ class Softmax : public Node {
  private:
   int axis_;
 };
+REGISTER_NODE(Softmax);
 
 }  // namespace paddle_kernels::engine

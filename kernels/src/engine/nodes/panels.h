@@ -1,36 +1,18 @@
-// Weights in the order in which the product reads them, and the division of a product into tasks.
+// Weights in the order in which the product reads them, and the splitting of a product into tasks.
 #pragma once
-
-#include <cstdlib>
-#include <memory>
 
 #include "../node.h"
 
 namespace paddle_kernels::engine {
 
-// Zeros, starting on a cache line.
-class AlignedFloats {
- public:
-  explicit AlignedFloats(int64_t count)
-      : memory_(static_cast<float*>(std::calloc(count + kLine, sizeof(float))), std::free) {
-    if (!memory_) throw std::bad_alloc();
-  }
-
-  float* data() const {
-    const auto address = reinterpret_cast<intptr_t>(memory_.get());
-    return reinterpret_cast<float*>(RoundUp(address, kLine * sizeof(float)));
-  }
-
- private:
-  std::unique_ptr<float, void (*)(void*)> memory_;
-};
-
-inline int64_t PaddedColumns(int64_t columns) { return RoundUp(columns, ChosenTiles().lanes()); }
+inline int64_t PaddedColumns(int64_t columns, Type type) {
+  return RoundUp(columns, LoopsFor(type).lanes());
+}
 
 // Calls f(first column, width). A panel of `depth` rows starts at the element first * depth.
 template <class F>
-void ForPanels(int64_t columns, const F& f) {
-  const Tiles& tiles = ChosenTiles();
+void ForPanels(int64_t columns, Type type, const F& f) {
+  const Tiles& tiles = LoopsFor(type);
   const int64_t lanes = tiles.lanes();
   for (int64_t first = 0, width; first < columns; first += width) {
     width = tiles.panel_vectors(DivideUp(columns - first, lanes)) * lanes;
@@ -38,46 +20,81 @@ void ForPanels(int64_t columns, const F& f) {
   }
 }
 
-// A matrix and its bias, ready to be the right side of a product.
+// A layer's weights as the model has them, and a scale and a bias for each output channel.
+struct Weights {
+  Array values;
+  // Null stands for ones, and for zeros.
+  const float *scale, *bias;
+
+  static Weights Read(const Field& node) {
+    const auto optional = [&](const char* key) {
+      return node.has(key) ? static_cast<const float*>(node[key].array().data) : nullptr;
+    };
+    return {node["weights"].array(), optional("scale"), optional("bias")};
+  }
+
+  // The biases of the channels channel(0) to channel(columns - 1), padded to whole vectors.
+  template <class F>
+  Storage PackedBias(int64_t columns, const F& channel) const {
+    Storage packed(PaddedColumns(columns, values.type), values.type);
+    float* to = packed.data();
+    for (int64_t n = 0; bias && n < columns; ++n) to[n] = bias[channel(n)];
+    return packed;
+  }
+};
+
+// A matrix, ready to be the right side of a product.
 class Panels {
  public:
-  // The element in row k and column n is data[rows[k] + column(n).offset] * column(n).scale.
+  // Row k and column n hold the weight at rows[k] + column(n).offset, scaled for that channel.
   struct Column {
-    int64_t offset;
-    float scale, bias;
+    int64_t offset, channel;
   };
 
   template <class F>
-  Panels(const float* data, const std::vector<int64_t>& rows, int64_t columns, const F& column)
-      : depth(rows.size()), columns(columns), values_((depth + 1) * PaddedColumns(columns)) {
-    std::vector<Column> sources;
-    ForPanels(columns, [&](int64_t first, int64_t width) {
-      sources.clear();
-      for (int64_t n = first; n < std::min(first + width, columns); ++n) {
-        sources.push_back(column(n));
-        values_.data()[n] = sources.back().bias;
-      }
-      float* to = values_.data() + PaddedColumns(columns) + first * depth;
-      for (const int64_t row : rows) {
-        float* next = to;
-        for (const Column& source : sources) *next++ = data[row + source.offset] * source.scale;
-        to += width;
-      }
-    });
-    weights_ = values_.data() + PaddedColumns(columns);
+  Panels(const Weights& weights, const std::vector<int64_t>& rows, int64_t columns, const F& column)
+      : depth(rows.size()),
+        columns(columns),
+        values_(depth * PaddedColumns(columns, weights.values.type), weights.values.type) {
+    std::vector<int64_t> offsets;
+    std::vector<float> scales;
+    for (int64_t n = 0; n < columns; ++n) {
+      offsets.push_back(column(n).offset);
+      scales.push_back(weights.scale ? weights.scale[column(n).channel] : 1);
+    }
+    // The source is read roughly in its own order and released bit by bit, so that even one huge
+    // matrix is never resident twice.
+    constexpr int64_t kSlabRows = 64, kElementsBetweenReleases = 1 << 19;
+    const bool is_row_major =
+        columns < 2 || depth < 2 || rows[1] - rows[0] > offsets[1] - offsets[0];
+    const int64_t slab = is_row_major ? kSlabRows : depth;
+    const auto* data = static_cast<const float*>(weights.values.data);
+    for (int64_t top = 0, unreleased = 0; top < depth; top += slab) {
+      ForPanels(columns, weights.values.type, [&](int64_t first, int64_t width) {
+        const int64_t bottom = std::min(top + slab, depth),
+                      count = std::min(width, columns - first);
+        float* to = values_.data() + (first * depth + top * width);
+        for (int64_t k = top; k < bottom; ++k, to += width) {
+          const float* row = data + rows[k];
+          for (int64_t n = 0; n < count; ++n) to[n] = row[offsets[first + n]] * scales[first + n];
+        }
+        if ((unreleased += (bottom - top) * count) < kElementsBetweenReleases) return;
+        weights.values.Release();
+        unreleased = 0;
+      });
+    }
+    weights.values.Release();
   }
 
-  const float* bias() const { return values_.data(); }
-  const float* weights(int64_t first_column = 0) const { return weights_ + first_column * depth; }
+  Address from(int64_t first_column) const { return values_.data() + first_column * depth; }
 
   const int64_t depth, columns;
 
  private:
-  AlignedFloats values_;
-  const float* weights_;
+  Storage values_;
 };
 
-// A row of x that lies in one piece.
+// A row of x that is contiguous.
 constexpr int64_t kOneRun[] = {0};
 
 // Cuts each of several products of one size into blocks, which are the tasks.
@@ -87,13 +104,14 @@ class Blocking {
     int64_t product, row, rows, begin, end;
   };
 
-  Blocking(const Plan& plan, int64_t products, int64_t rows, int64_t columns, int64_t depth)
+  Blocking(const Plan& plan, Type type, int64_t products, int64_t rows, int64_t columns,
+           int64_t depth)
       : work(products * rows * columns * (depth + kWorkPerElement)),
         products_(products),
         rows_(rows),
         columns_(columns) {
     // Blocks of columns must end where panels do.
-    const int64_t narrowest = 4 * plan.tiles.lanes(), lowest = plan.tiles.row_multiple;
+    const int64_t narrowest = 4 * LoopsFor(type).lanes(), lowest = LoopsFor(type).row_multiple;
     const auto cut = [&](int64_t height, int64_t width) {
       height = DivideUp(rows, std::max<int64_t>(DivideUp(rows, height), 1));
       height_ = RoundUp(std::max<int64_t>(height, 1), lowest);

@@ -5,35 +5,37 @@
 
 namespace paddle_kernels::engine {
 
-class Pool : public Node {
+class Pool : public SingleOutputNode {
  public:
   // An adaptive window's `kernel` is the size of the output.
-  explicit Pool(Reader& reader)
-      : kind_(static_cast<Pooling>(reader.Int())),
-        adaptive_(reader.Int()),
-        round_up_(reader.Int()),
-        height_(Window::Read(reader)),
-        width_(Window::Read(reader)) {}
+  Pool(Pooling kind, bool adaptive, bool round_up, const Window& height, const Window& width)
+      : kind_(kind), adaptive_(adaptive), round_up_(round_up), height_(height), width_(width) {}
+  explicit Pool(const Field& node)
+      : Pool(node["pooling"].choice<Pooling>({{"max", kMax},
+                                              {"average with padding", kAverageWithPadding},
+                                              {"average", kAverageWithoutPadding}}),
+             node["adaptive"].flag(), node["round_up"].flag(), Window::Read(node["height"]),
+             Window::Read(node["width"])) {}
 
-  Tensor Lay(Plan& plan, const Tensors& inputs) const override {
+  Tensor PlanOutput(Plan& plan, const Tensors& inputs) const override {
     const Tensor x = Arrange(plan, inputs[0], ChannelsLast());
     const Spans rows = SpansOf(height_, x.shape[2]), columns = SpansOf(width_, x.shape[3]);
     const int64_t channels = x.shape[1], height = rows.size(), width = columns.size();
-    const Tensor out = plan.Allocate({x.shape[0], channels, height, width}, ChannelsLast());
+    const Tensor out = plan.Allocate({x.shape[0], channels, height, width}, ChannelsLast(), x.type);
     plan.Add(out, {x}, [=](const Run& run) {
-      run.Share(x.shape[0] * height, x.count() * kWorkPerElement, [&](int64_t line, float*) {
+      run.Share(x.shape[0] * height, x.count() * kWorkPerElement, [&](int64_t line, char*) {
         const Span& row = rows[line % height];
-        const float* from = run[x] + line / height * x.strides[0] + row.first * x.strides[2];
-        float* to = run[out] + line * out.strides[2];
+        const Address from = run[x] + line / height * x.strides[0] + row.first * x.strides[2];
+        Address to = run[out] + line * out.strides[2];
         for (const Span& column : columns) {
           const Patch patch{from + column.first * channels, x.strides[2], channels, row.count,
                             column.count};
           if (kind_ == kMax) {
-            run.tiles.largest(patch, to, channels);
+            run.tiles->largest(patch, to, channels);
           } else {
-            run.tiles.average(patch, row.divisor * column.divisor, to, channels);
+            run.tiles->average(patch, row.divisor * column.divisor, to, channels);
           }
-          to += channels;
+          to = to + channels;
         }
       });
     });
@@ -71,5 +73,6 @@ class Pool : public Node {
   bool adaptive_, round_up_;
   Window height_, width_;
 };
+REGISTER_NODE(Pool);
 
 }  // namespace paddle_kernels::engine

@@ -1,24 +1,31 @@
-// A reshape is a view wherever the axes that it joins lie one inside the other.
+// A reshape is a view wherever the axes that it joins are contiguous in memory.
 #pragma once
 
 #include "../node.h"
 
 namespace paddle_kernels::engine {
 
-class Reshape : public Node {
+// The new shape is the second input, if there is one. Otherwise each of the field "sizes" is a
+// factor times some of x's own sizes.
+class Reshape : public SingleOutputNode {
  public:
-  explicit Reshape(Reader& reader) {
-    for (int64_t left = reader.Int(); left > 0; --left) sizes_.emplace_back(reader);
+  explicit Reshape(const Field& node) {
+    for (const Field& size : node["sizes"].items()) {
+      sizes_.push_back({size["factor"].integer(), size["axes"].shape()});
+    }
   }
 
-  Tensor Lay(Plan& plan, const Tensors& inputs) const override {
+  Tensor PlanOutput(Plan& plan, const Tensors& inputs) const override {
     Tensor x = inputs[0];
-    const Shape shape = Resolve(inputs);
-    Tensor out{x.buffer, x.offset, shape, DenseStrides(shape, RowMajor(shape.rank()))};
+    const Shape shape =
+        Resolve(x.shape, inputs.size() > 1 ? plan.Integers(inputs[1]) : From(x.shape));
+    Require(shape.rank() == static_cast<int>(sizes_.size()), "the model has no shape like ", shape);
+    Tensor out{x.buffer, x.type, x.offset, shape, DenseStrides(shape, RowMajor(shape.rank()))};
     if (x.count() <= 1) return out;
 
     std::vector<Group> groups = Match(x, shape);
-    if (!std::all_of(groups.begin(), groups.end(), [&](auto& group) { return IsEven(x, group); })) {
+    if (!std::all_of(groups.begin(), groups.end(),
+                     [&](auto& group) { return IsContiguous(x, group); })) {
       // The groups keep their order in memory, so a shuffle of channels stays channels last.
       std::stable_sort(groups.begin(), groups.end(), [&](const Group& a, const Group& b) {
         return LeastStride(x, a) > LeastStride(x, b);
@@ -45,16 +52,26 @@ class Reshape : public Node {
     Shape from, to;
   };
 
-  // As in Paddle, -1 stands for what is left, and 0 for the input's size unless that is empty.
-  Shape Resolve(const Tensors& inputs) const {
-    const Shape& old = inputs[0].shape;
+  struct Size {
+    int64_t factor;
+    Shape axes;
+  };
+
+  Shape From(const Shape& old) const {
     Shape shape;
     for (const Size& size : sizes_) {
-      const int64_t value = size.Of(inputs);
-      const bool copies = value == 0 && old.count() > 0 && shape.rank() < old.rank();
-      shape.push_back(copies ? old[shape.rank()] : value);
+      shape.push_back(size.factor);
+      for (const int64_t axis : size.axes) shape[shape.rank() - 1] *= old[axis];
     }
-    const Shape asked = shape;
+    return shape;
+  }
+
+  // As in Paddle, -1 stands for what is left, and 0 for the input's size unless that is empty.
+  static Shape Resolve(const Shape& old, const Shape& asked) {
+    Shape shape = asked;
+    for (int axis = 0; axis < std::min(shape.rank(), old.rank()); ++axis) {
+      if (shape[axis] == 0 && old.count() > 0) shape[axis] = old[axis];
+    }
     const auto without_zeros = [](const Shape& sizes) {
       double product = 1;
       for (const int64_t size : sizes) product *= std::max<int64_t>(size, 1);
@@ -88,7 +105,7 @@ class Reshape : public Node {
     return groups;
   }
 
-  static bool IsEven(const Tensor& x, const Group& group) {
+  static bool IsContiguous(const Tensor& x, const Group& group) {
     return std::equal(group.from.begin() + 1, group.from.end(), group.from.begin(),
                       [&](int64_t inner, int64_t outer) {
                         return x.strides[outer] == x.strides[inner] * x.shape[inner];
@@ -103,5 +120,6 @@ class Reshape : public Node {
 
   std::vector<Size> sizes_;
 };
+REGISTER_NODE(Reshape);
 
 }  // namespace paddle_kernels::engine

@@ -10,9 +10,9 @@ struct Window {
   // Paddle's "SAME": pad so that the output's size is the input's over the stride.
   bool same;
 
-  static Window Read(Reader& reader) {
-    return {reader.Int(), reader.Int(), reader.Int(),
-            reader.Int(), reader.Int(), reader.Int() != 0};
+  static Window Read(const Field& fields) {
+    return {fields["kernel"].integer(), fields["stride"].integer(), fields["dilation"].integer(),
+            fields["before"].integer(), fields["after"].integer(),  fields["same"].flag()};
   }
 
   int64_t span() const { return (kernel - 1) * dilation + 1; }
@@ -28,24 +28,23 @@ struct Window {
   }
 };
 
-// What every kind of convolution reads. `scale` and `bias` are for each output channel.
+// The settings that every kind of convolution has.
 struct Filter {
   int64_t in_channels, out_channels, groups;
   Window height, width;
   Epilogue epilogue;
 
-  struct Values {
-    Floats weights, scale, bias;
-
-    static Values Read(Reader& reader) { return {reader.Array(), reader.Array(), reader.Array()}; }
-  };
-
-  static Filter Read(Reader& reader) {
-    return {reader.Int(),         reader.Int(),         reader.Int(),
-            Window::Read(reader), Window::Read(reader), reader.ReadEpilogue()};
+  static Filter Read(const Field& node) {
+    return {node["in_channels"].integer(), node["out_channels"].integer(), node["groups"].integer(),
+            Window::Read(node["height"]),  Window::Read(node["width"]),    ReadEpilogue(node)};
   }
 
   int64_t taps() const { return height.kernel * width.kernel; }
+
+  // The offset of a tap within one plane of the model's weights.
+  int64_t TapOffset(const Array& weights, int64_t tap) const {
+    return tap / width.kernel * weights.strides[2] + tap % width.kernel * weights.strides[3];
+  }
 
   void Check(const Tensor& x) const {
     Require(x.shape[1] == in_channels, "the filter takes ", in_channels,

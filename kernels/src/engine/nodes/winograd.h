@@ -1,207 +1,165 @@
 // Winograd's F(4x4, 3x3): 36 products for each 16 outputs, where the direct method takes 144.
+//
+// The transformed weights are four times the size of the filter, so they are made in each run and
+// never kept.
 #pragma once
 
-#include <atomic>
-
-#include "panels.h"
-#include "window.h"
+#include "tiling.h"
 
 namespace paddle_kernels::engine {
 
 class Winograd {
  public:
-  // The images are dense, and channels last.
-  struct Layer {
-    Tensor x, out;
-    std::optional<Tensor> residual;
-    int64_t top, left;
-    Epilogue epilogue;
-  };
-
-  Winograd() = default;
-  ~Winograd() { delete weights_.load(); }
-
-  // With few channels the transforms cost more than they save. With few tiles, so does reading
-  // weights that are four times as large.
-  static bool Pays(const Filter& filter, const Shape& out) {
+  // With few channels or few tiles, the transforms cost more than they save.
+  static bool Pays(const Filter& filter, const Axis& height, const Axis& width) {
     constexpr int64_t kFewestChannels = 16, kFewestTiles = 9;
-    for (const Window& window : {filter.height, filter.width}) {
-      if (window.kernel != 3 || window.stride != 1 || window.dilation != 1) return false;
+    for (const Axis& axis : {height, width}) {
+      if (axis.kernel != 3 || axis.stride != 1) return false;
     }
-    const int64_t tiles = TilesAlong(out[2]) * TilesAlong(out[3]);
-    return filter.groups == 1 && tiles >= kFewestTiles && tiles * 8 <= out[2] * out[3] &&
+    const int64_t tiles =
+        Tiling::CountAlong(height, kWinogradOutputs) * Tiling::CountAlong(width, kWinogradOutputs);
+    return filter.groups == 1 && tiles >= kFewestTiles && tiles * 8 <= height.out * width.out &&
            std::min(filter.in_channels, filter.out_channels) >= kFewestChannels;
   }
 
-  void Lay(Plan& plan, const Panels& direct, const Layer& layer) const {
-    const int64_t in = layer.x.shape[1], out = direct.columns;
-    const int64_t tiles =
-        layer.out.shape[0] * TilesAlong(layer.out.shape[2]) * TilesAlong(layer.out.shape[3]);
-    if (tiles == 0) return;
-    // A batch of tiles goes through all three stages while it is in the cache. Weights that do not
-    // fit there are read once for each batch, so they get larger ones.
-    const int64_t most = RoundUp(in * out <= 64 * 64 ? 12 : 48, plan.tiles.row_multiple);
-    const int64_t size = RoundUp(DivideUp(tiles, DivideUp(tiles, most)), plan.tiles.row_multiple);
-    const Batch batch{layer, direct, Weights(direct), plan.tiles, size};
-    const int64_t batches = DivideUp(tiles, size), work = kWinogradPoints * size * in * out;
+  static void AddSteps(Plan& plan, const TiledLayer& layer) {
+    if (layer.out.count() > 0) Winograd(plan, layer).AddSteps(plan);
+  }
 
+ private:
+  static constexpr int64_t kSide = kWinogradInputs, kPoints = kWinogradPoints;
+  // Up to this many filter planes, all transformed weights fit the cache beside a batch of tiles.
+  static constexpr int64_t kCachedPlanes = 64 * 64;
+  // Up to this many, they may be held in the arena while the layer runs.
+  static constexpr int64_t kHeldPlanes = 256 * 256;
+
+  Winograd(Plan& plan, const TiledLayer& layer)
+      : tiling_(layer, kWinogradOutputs, kWinogradOutputs),
+        type_(layer.x.type),
+        in_(layer.x.shape[1]),
+        in_row_(PaddedColumns(in_, type_)),
+        out_row_(PaddedColumns(layer.weights.columns, type_)),
+        zeros_(plan.Zeros(out_row_, type_)) {
+    const int64_t tiles = tiling_.count(), planes = in_ * out_row_;
+    const int64_t multiple = LoopsFor(type_).row_multiple;
+    // A batch of tiles goes through all three stages while it is in the cache. Weights that do not
+    // fit there are read once for each batch, so they get larger batches. If there would be only a
+    // few, each piece of the weights is instead transformed just before its use.
+    holds_weights_ = planes <= kCachedPlanes || (tiles > 128 && planes <= kHeldPlanes);
+    const int64_t most = RoundUp(planes <= kCachedPlanes ? 12
+                                 : holds_weights_        ? 48
+                                                         : 128,
+                                 multiple);
+    batch_ = RoundUp(DivideUp(tiles, DivideUp(tiles, most)), multiple);
+    in_pitch_ = OddPitch(batch_ * in_row_, type_), out_pitch_ = OddPitch(batch_ * out_row_, type_);
+    ForPanels(layer.weights.columns, type_,
+              [&](int64_t first, int64_t width) { panels_.push_back({first, width}); });
+  }
+
+  void AddSteps(Plan& plan) const {
+    const TiledLayer& layer = tiling_.layer;
+    std::optional<Tensor> weights;
+    if (holds_weights_) {
+      weights = plan.Allocate({kPoints, in_ * out_row_}, RowMajor(2), type_);
+      plan.Add(*weights, {}, [*this, weights](const Run& run) {
+        run.Share(panels_.size() * kSide, weights->count() * 8, [&](int64_t index, char*) {
+          const Panel& panel = panels_[index / kSide];
+          const int64_t row = index % kSide, pitch = weights->strides[0];
+          TransformWeights(run, panel, row,
+                           run[weights] + (row * kSide * pitch + panel.first * in_), pitch);
+        });
+      });
+    }
+
+    const int64_t lanes = LoopsFor(type_).lanes();
+    const int64_t scratch = RoundUp(std::max({kTransformScratch * lanes, tiling_.patch_count(),
+                                              holds_weights_ ? 0 : kSide * in_ * 4 * lanes}),
+                                    kCacheLineBytes);
+    const int64_t points = kPoints * (in_pitch_ + out_pitch_);
+    const int64_t batches = DivideUp(tiling_.count(), batch_);
+    const int64_t work = kPoints * batch_ * in_ * out_row_;
     if (plan.threads == 1 || batches >= 4 * plan.threads) {
-      plan.NeedScratch(batch.scratch_floats() + batch.point_floats());
-      plan.Add(layer.out, {layer.x, layer.residual}, [=](const Run& run) {
-        run.Share(batches, batches * work, [&](int64_t index, float* scratch) {
-          batch.Compute(run, index * size, tiles, scratch + batch.scratch_floats(),
-                        [&](int64_t count, const auto& f) {
-                          for (int64_t i = 0; i < count; ++i) f(i, scratch);
-                        });
+      plan.NeedScratch((scratch + points) * SizeOf(type_));
+      plan.Add(layer.out, {layer.x, layer.residual, weights}, [=, *this](const Run& run) {
+        run.Share(batches, batches * work, [&](int64_t index, char* own) {
+          Compute(run, index * batch_, run[weights], Address::Of(own, type_) + scratch,
+                  [&](int64_t count, const auto& f) {
+                    for (int64_t i = 0; i < count; ++i) f(i, own);
+                  });
         });
       });
       return;
     }
-    // There are too few batches to go round, so the threads share each stage.
-    const Tensor points = plan.Allocate({batch.point_floats()}, {0});
-    plan.NeedScratch(batch.scratch_floats());
-    plan.Add(layer.out, {layer.x, layer.residual, points}, [=](const Run& run) {
-      for (int64_t first = 0; first < tiles; first += size) {
-        batch.Compute(run, first, tiles, run[points],
-                      [&](int64_t count, const auto& f) { run.Share(count, work, f); });
+    // There are too few batches to give each thread its own, so the threads share each stage.
+    const Tensor shared = plan.Allocate({points}, {0}, type_);
+    plan.NeedScratch(scratch * SizeOf(type_));
+    plan.Add(layer.out, {layer.x, layer.residual, weights, shared}, [=, *this](const Run& run) {
+      for (int64_t index = 0; index < batches; ++index) {
+        Compute(run, index * batch_, run[weights], run[shared],
+                [&](int64_t count, const auto& f) { run.Share(count, work, f); });
       }
     });
   }
 
- private:
-  static int64_t TilesAlong(int64_t size) { return DivideUp(size, kWinogradOutputs); }
+  struct Panel {
+    int64_t first, width;
+  };
 
-  struct Batch {
-    Layer layer;
-    const Panels& direct;
-    // Panels for each point, and then zeros for a bias.
-    const float* weights;
-    const Tiles& tiles;
-    int64_t size;
+  void TransformWeights(const Run& run, const Panel& panel, int64_t row, Address to,
+                        int64_t pitch) const {
+    run.tiles->winograd_weights(tiling_.layer.weights.from(panel.first), in_ * panel.width, row, to,
+                                pitch);
+  }
 
-    int64_t in = layer.x.shape[1], in_row = PaddedColumns(in),
-            out_row = PaddedColumns(direct.columns);
-    // The extra line keeps a tile's 36 points out of one set of the cache.
-    int64_t in_pitch = (RoundUp(size * in_row, kLine) | kLine);
-    int64_t out_pitch = (RoundUp(size * out_row, kLine) | kLine);
-
-    int64_t point_floats() const { return kWinogradPoints * (in_pitch + out_pitch); }
-    int64_t scratch_floats() const {
-      return RoundUp(kWinogradPoints * std::max(2 * tiles.lanes(), in), kLine);
-    }
-
-    WinogradTile TileOf(const Tensor& image, int64_t index, int64_t top, int64_t left) const {
-      const int64_t across = TilesAlong(layer.out.shape[3]), down = TilesAlong(layer.out.shape[2]);
-      const int64_t row = index / across % down * kWinogradOutputs - top;
-      const int64_t column = index % across * kWinogradOutputs - left;
-      return {index / across / down * image.strides[0] + row * image.strides[2] +
-                  column * image.strides[3],
-              image.strides[2],
-              image.shape[1],
-              -row,
-              image.shape[2] - row,
-              -column,
-              image.shape[3] - column};
-    }
-
-    template <class ForEach>
-    void Compute(const Run& run, int64_t first, int64_t end, float* points,
-                 const ForEach& for_each) const {
-      const int64_t count = std::min(size, end - first);
-      float* sums = points + kWinogradPoints * in_pitch;
-      for_each(count, [&](int64_t i, float* scratch) {
-        tiles.winograd_input(run[layer.x], TileOf(layer.x, first + i, layer.top, layer.left),
-                             points + i * in_row, in_pitch, scratch);
+  template <class ForEach>
+  void Compute(const Run& run, int64_t first, Address weights, Address points,
+               const ForEach& for_each) const {
+    const TiledLayer& layer = tiling_.layer;
+    const int64_t count = std::min(batch_, tiling_.count() - first);
+    const Address sums = points + kPoints * in_pitch_;
+    const auto multiply = [&](int64_t point, Address panels, int64_t begin, int64_t end) {
+      run.tiles->multiply({points + point * in_pitch_, nullptr, in_row_, count, kOneRun, 1, in_,
+                           panels, run[zeros_], nullptr, sums + point * out_pitch_, out_row_, begin,
+                           end, kNoEpilogue});
+    };
+    for_each(count, [&](int64_t i, char* scratch) {
+      run.tiles->winograd_input(run[layer.x], tiling_.Input(first + i), points + i * in_row_,
+                                in_pitch_, Address::Of(scratch, type_));
+    });
+    if (holds_weights_) {
+      for_each(kPoints, [&](int64_t point, char*) {
+        multiply(point, weights + point * in_ * out_row_, 0, out_row_);
       });
-      for_each(kWinogradPoints, [&](int64_t point, float*) {
-        tiles.multiply({points + point * in_pitch, nullptr, in_row, count, kOneRun, 1, in,
-                        weights + point * in * out_row, weights + kWinogradPoints * in * out_row,
-                        nullptr, sums + point * out_pitch, out_row, 0, out_row, kNoEpilogue});
-      });
-      for_each(count, [&](int64_t i, float* scratch) {
-        if (!tiles.winograd_output(sums + i * out_row, out_pitch, direct.bias(),
-                                   run[layer.residual], layer.epilogue, run[layer.out],
-                                   TileOf(layer.out, first + i, 0, 0), scratch)) {
-          RedoDirectly(run, first + i, scratch);
+    } else {
+      for_each(panels_.size() * kSide, [&](int64_t index, char* scratch) {
+        const Panel& panel = panels_[index / kSide];
+        const Address transformed = Address::Of(scratch, type_);
+        const int64_t row = index % kSide, pitch = in_ * panel.width;
+        TransformWeights(run, panel, row, transformed, pitch);
+        for (int64_t i = 0; i < kSide; ++i) {
+          multiply(row * kSide + i, transformed + i * pitch, panel.first,
+                   panel.first + panel.width);
         }
       });
     }
-
-    // The transforms spread one NaN or infinity over a whole tile, which the direct method does
-    // not.
-    [[gnu::cold]] void RedoDirectly(const Run& run, int64_t index, float* patch) const {
-      constexpr int64_t kSide = kWinogradInputs, kOutputs = kWinogradOutputs;
-      const WinogradTile from = TileOf(layer.x, index, layer.top, layer.left);
-      const WinogradTile to = TileOf(layer.out, index, 0, 0);
-      std::fill_n(patch, kWinogradPoints * in, 0.f);
-      for (int64_t point = 0; point < kWinogradPoints; ++point) {
-        const int64_t row = point / kSide, column = point % kSide;
-        if (row < from.first_row || row >= from.end_row) continue;
-        if (column < from.first_column || column >= from.end_column) continue;
-        std::copy_n(run[layer.x] + from.offset + row * from.row_pitch + column * in, in,
-                    patch + point * in);
-      }
-      const int64_t runs[] = {0, kSide * in, 2 * kSide * in};
-      for (int64_t row = 0; row < std::min(to.end_row, kOutputs); ++row) {
-        const int64_t corner = to.offset + row * to.row_pitch;
-        tiles.multiply({patch + row * kSide * in, nullptr, in, std::min(to.end_column, kOutputs),
-                        runs, 3, 3 * in, direct.weights(), direct.bias(),
-                        layer.residual ? run[layer.residual] + corner : nullptr,
-                        run[layer.out] + corner, to.channels, 0, to.channels, layer.epilogue});
-      }
-    }
-  };
-
-  // Three taps along one axis become six points, for `count` filters at once.
-  static void Transform(const float* taps, int64_t tap_pitch, float* points, int64_t point_pitch,
-                        int64_t count) {
-    constexpr float kNear = kWinogradNear, kFar = kWinogradFar;
-    constexpr float kGap = kFar * kFar - kNear * kNear;
-    constexpr float kZeroScale = 1 / (kNear * kNear * kFar * kFar);
-    constexpr float kNearScale = -1 / (2 * kNear * kNear * kGap);
-    constexpr float kFarScale = 1 / (2 * kFar * kFar * kGap);
-    // Panels are whole vectors wide, so four filters at a time leave none over.
-    using Four = float __attribute__((vector_size(16), aligned(4)));
-    for (int64_t i = 0; i < count; i += 4) {
-      const auto tap = [&](int n) {
-        return *reinterpret_cast<const Four*>(taps + n * tap_pitch + i);
-      };
-      const auto point = [&](int n) {
-        return reinterpret_cast<Four*>(points + n * point_pitch + i);
-      };
-      const Four a = tap(0), b = tap(1), c = tap(2);
-      const Four near = a + c * (kNear * kNear), far = a + c * (kFar * kFar);
-      *point(0) = a * kZeroScale;
-      *point(1) = (near + b * kNear) * kNearScale;
-      *point(2) = (near - b * kNear) * kNearScale;
-      *point(3) = (far + b * kFar) * kFarScale;
-      *point(4) = (far - b * kFar) * kFarScale;
-      *point(5) = c;
-    }
-  }
-
-  // Made on first use, since a layer that only sees small images never needs them. Callers that
-  // race each make a copy and one is kept, so no lock is held for that long.
-  const float* Weights(const Panels& direct) const {
-    if (const AlignedFloats* ready = weights_) return ready->data();
-    const int64_t in = direct.depth / 9, padded = PaddedColumns(direct.columns),
-                  pitch = in * padded;
-    auto made = std::make_unique<AlignedFloats>(kWinogradPoints * pitch + padded);
-    ForPanels(direct.columns, [&](int64_t first, int64_t width) {
-      const int64_t count = in * width;
-      std::vector<float> half(kWinogradInputs * 3 * count);
-      Transform(direct.weights(first), 3 * count, half.data(), 3 * count, 3 * count);
-      for (int64_t row = 0; row < kWinogradInputs; ++row) {
-        Transform(&half[row * 3 * count], count,
-                  made->data() + row * kWinogradInputs * pitch + first * in, pitch, count);
+    for_each(count, [&](int64_t i, char* own) {
+      const Address scratch = Address::Of(own, type_);
+      if (!run.tiles->winograd_output(
+              sums + i * out_row_, out_pitch_,
+              {run[layer.out], layer.bias, run[layer.residual], layer.epilogue},
+              tiling_.Output(first + i), scratch)) {
+        tiling_.RedoDirectly(run, first + i, scratch);
       }
     });
-    AlignedFloats* none = nullptr;
-    if (weights_.compare_exchange_strong(none, made.get())) made.release();
-    return weights_.load()->data();
   }
 
-  mutable std::atomic<AlignedFloats*> weights_{nullptr};
+  Tiling tiling_;
+  Type type_;
+  int64_t in_, in_row_, out_row_;
+  Tensor zeros_;
+  bool holds_weights_;
+  int64_t batch_, in_pitch_, out_pitch_;
+  std::vector<Panel> panels_;
 };
 
 }  // namespace paddle_kernels::engine

@@ -1,0 +1,74 @@
+// The last stage of a fast method of convolution: storing a tile, and judging whether it is right.
+#pragma once
+
+#include "epilogue.h"
+
+namespace paddle_kernels {
+namespace {
+
+// Each output of a tile carries the rounding error of the tile's largest values. That is too much
+// for a pixel that is far smaller than the rest, so this adds up the squares of each pixel's sums.
+class TileWriter {
+ public:
+  // `energies` has room for a Narrow vector for each pixel.
+  PADDLE_KERNELS_INLINE TileWriter(const TileOutput& output, const ImageTile& tile, float* energies)
+      : output_(output), tile_(tile), energies_(energies) {
+    const Narrow<float> d;
+    for (int64_t i = 0; i < pixels(); ++i) StoreU(Zero(d), d, energies + i * Width(d));
+  }
+
+  // Stores the sums of neighbouring pixels in one row, but for those beyond the tile's end.
+  template <class L, class... V>
+  PADDLE_KERNELS_INLINE void Write(L lanes, int64_t channel, int64_t row, int64_t column,
+                                   V... sum) const {
+    const auto d = lanes.d;
+    const int64_t count = tile_.end_column - column, step = tile_.step;
+    const int64_t start = tile_.offset + row * tile_.pitch + column * step + channel;
+    const auto each = [&](auto f) PADDLE_KERNELS_LAMBDA {
+      int64_t i = 0;
+      ((i < count ? f(sum, i++) : void()), ...);
+    };
+    float* energies = energies_ + (row * tile_.end_column + column) * Width(Narrow<float>());
+    each([&](auto v, int64_t i) PADDLE_KERNELS_LAMBDA {
+      float* energy = energies + i * Width(Narrow<float>());
+      StoreU(MulAdd(v, v, LoadU(d, energy)), d, energy);
+    });
+    const auto bias = LoadU(d, output_.bias + channel);
+    ((sum = Add(sum, bias)), ...);
+    if (const float* residual = output_.residual) {
+      each([&](auto& v, int64_t i)
+               PADDLE_KERNELS_LAMBDA { v = Add(v, lanes.Read(residual + start + i * step)); });
+    }
+    Finish(d, output_.epilogue, sum...);
+    each([&](auto v, int64_t i)
+             PADDLE_KERNELS_LAMBDA { lanes.Write(v, output_.out + start + i * step); });
+  }
+
+  // Returns whether every pixel is finite, and at least about 1/32 of the tile's typical size.
+  PADDLE_KERNELS_INLINE bool Close() const {
+    constexpr float kWidestRange = 32 * 32;
+    const Narrow<float> d;
+    for (int64_t row = 0; IsCostly(output_.epilogue) && row < tile_.end_row; ++row) {
+      FinishCostly(output_.epilogue, {output_.out + tile_.offset + row * tile_.pitch, tile_.step,
+                                      tile_.end_column, tile_.channels});
+    }
+    auto total = Zero(d);
+    for (int64_t i = 0; i < pixels(); ++i) total = Add(total, LoadU(d, energies_ + i * Width(d)));
+    const float least = AddLanes(d, total) / (kWidestRange * pixels() * Width(d));
+    bool is_even = __builtin_isfinite(least);
+    for (int64_t i = 0; i < pixels(); ++i) {
+      is_even &= !AllTrue(d, Lt(LoadU(d, energies_ + i * Width(d)), Splat(d, least)));
+    }
+    return is_even;
+  }
+
+ private:
+  int64_t pixels() const { return HWY_MAX(tile_.end_row, 0) * HWY_MAX(tile_.end_column, 0); }
+
+  const TileOutput output_;
+  const ImageTile tile_;
+  float* const energies_;
+};
+
+}  // namespace
+}  // namespace paddle_kernels
