@@ -2,10 +2,8 @@
 
 import json
 import re
-from fnmatch import fnmatch
 
 import pytest
-from elftools.elf.elffile import ELFFile
 from rattler.package_streaming import extract
 
 from paddle_feedstock.building import conda_build
@@ -15,7 +13,6 @@ from paddle_feedstock.planning.plan import Plan
 from paddle_feedstock.toolbox.messages import Failure
 from support import assert_fails, assert_succeeds, build_locally, isolated, output_of
 
-OUR_LIBRARIES = "paddle_kernels/*.so"
 RENDER = """
 import json, sys
 from conda_build import api
@@ -76,32 +73,14 @@ def test_a_patched_tarball_builds_with_no_channel_but_the_configs(toy, own_cache
     assert list(tmp_path.glob("package/info/licenses/**/greeting"))
 
 
-def contents(file, sha256):
-    """What must be the same in a file, whichever tool built it."""
-    # Each tool writes these two in its own way.
-    if file.match("bin/fleetrun") or file.name == "INSTALLER":
-        return None
-    # patchelf leaves a filler as long as the build folder's path, so these files' hashes vary.
-    if file.match(OUR_LIBRARIES):
-        with file.open("rb") as stream:
-            return [ELFFile(stream).get_section_by_name(n).data() for n in (".text", ".rodata")]
-    if file.name == "RECORD":
-        lines = file.read_text().splitlines()
-        return [line for line in lines if not fnmatch(line, f"{OUR_LIBRARIES},*")]
-    return sha256
-
-
 def summary(channel, folder):
     (package,) = channel.glob("linux-64/paddlepaddle-*-repack_py313*.conda")
     extract(package, folder)
     paths = json.loads((folder / "info/paths.json").read_text())["paths"]
     depends = json.loads((folder / "info/index.json").read_text())["depends"]
-    # Only rattler-build installs the tests.
-    files = {
-        path["_path"]: contents(folder / path["_path"], path["sha256"])
-        for path in paths
-        if "/test-files/" not in path["_path"]
-    }
+    # Each tool writes the first two in its own way, and only rattler-build installs the tests.
+    own_way = re.compile(r"bin/fleetrun$|/INSTALLER$|/test-files/")
+    files = {path["_path"]: path["sha256"] for path in paths if not own_way.search(path["_path"])}
     return package.name, sorted(spec.split()[0] for spec in depends), files
 
 

@@ -105,6 +105,18 @@ def check(
     return [build / LIBRARY, build / "test_loops"]
 
 
+def link_flags_without_rpaths(specs: Path) -> str:
+    """Keep this build's folders out of the libraries, so that every build gives the same bytes.
+
+    patchelf replaces an rpath later, but leaves padding as long as the old one. LDFLAGS has one
+    rpath. conda's GCC adds another in its link command, so GCC's built-in command is used instead.
+    """
+    built_in = subprocess.check_output([os.environ["CXX"], "-dumpspecs"], text=True).split("\n\n")
+    specs.write_text(next(f"{spec}\n\n" for spec in built_in if spec.startswith("*link_command:")))
+    flags = [flag for flag in os.environ["LDFLAGS"].split() if not flag.startswith("-Wl,-rpath,")]
+    return " ".join([*flags, f"-specs={specs}"])
+
+
 def build(site: Path, platform: platforms.Platform) -> None:
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(PROJECT / PACKAGE, site / PACKAGE, ignore=ignore, dirs_exist_ok=True)
@@ -119,5 +131,6 @@ def build(site: Path, platform: platforms.Platform) -> None:
         "PADDLE_ANY_RELEASE": "ON",
     }
     with tempfile.TemporaryDirectory() as folder:
-        # At the depth of the gate's folder, so that ccache has the objects that need no Paddle.
+        settings["CMAKE_SHARED_LINKER_FLAGS"] = link_flags_without_rpaths(Path(folder, "specs"))
+        # The gate compiled in a folder of the same depth, so ccache finds its objects again.
         cmake_build(Path(folder, platform.machine), ["install/strip"], settings)
