@@ -75,7 +75,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def refuse_empty_values(parser: Parser, words: Sequence[str]) -> None:
-    """An unset shell variable gives one, and it must not pass for an option that was left out."""
+    """An unset shell variable expands to an empty value, which must not be taken as a default."""
     for before, word in pairwise(["", *takewhile("--".__ne__, words)]):
         option, equals, value = word.partition("=")
         if not word.strip():

@@ -32,6 +32,7 @@ build:
       PADDLE_MATH: ${{ paddle_math }}
       WHEEL_ADDITIONS: ${{ wheel_additions }}
       c_stdlib_version: ${{ c_stdlib_version }}
+      MAX_JOBS: ${{ env.get("MAX_JOBS", default="auto") }}
     secrets:
       - PADDLE_HIGHWAY
   python:

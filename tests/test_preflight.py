@@ -122,10 +122,9 @@ def test_a_native_riscv64_build_takes_the_systems_ccache_or_says_how_to_get_it(
     plan = Plan(configs.find("linux_riscv64"), tmp_path)
     with monkeypatch.context() as patch:
         patch.setenv("PATH", str(tmp_path))
-        assert "apt-get install ccache" in preflight.check_ccache(plan)[0]
-        (tmp_path / "ccache").touch(mode=0o755)
-        assert preflight.check_ccache(plan) == []
         (tmp_path / "sed").touch(mode=0o755)
+        assert "install ccache`, or pass --no-ccache" in preflight.check_system_tools(plan)[-1]
+        (tmp_path / "ccache").touch(mode=0o755)
         (lack,) = preflight.check_system_tools(plan)
         assert "apt-get install make" in lack
         assert plan.recipe_environment["PADDLE_CCACHE"] == str(tmp_path / "ccache")

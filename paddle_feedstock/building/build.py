@@ -19,13 +19,13 @@ from .runner import execute, make_package, rattler_build, test_package
 
 @contextmanager
 def reporting(report: Report) -> Iterator[None]:
-    """However the block ends, write the report. A failure also says what was kept."""
+    """Write the report when the block ends. After a failure, also name the files that were kept."""
     try:
         yield
     except (Exception, KeyboardInterrupt) as error:
         if not is_expected(error):
             raise
-        message = "\n\n".join([explain(error), *kept.ways_on(report.plan, report.kept)])
+        message = "\n\n".join([explain(error), *kept.recovery_commands(report.plan, report.kept)])
         with suppress(OSError, Failure):
             report.write(message)
             say(f"Report: {report.file}")
@@ -37,7 +37,7 @@ def reporting(report: Report) -> Iterator[None]:
 
 
 @contextmanager
-def guarding_inputs(plan: Plan, package: Path | None = None) -> Iterator[None]:
+def protecting_inputs(plan: Plan, package: Path | None = None) -> Iterator[None]:
     """Neither this run nor a --clean-kept beside it may delete the files that the user named."""
     file = package or (plan.own_wheel.path if plan.own_wheel else None)
     workspace.refuse_inputs_inside(plan, file, plan.source_folder if plan.is_offline else None)
@@ -80,7 +80,7 @@ def show_how_to_install(plan: Plan, replaces: bool) -> None:
 
 def build(plan: Plan) -> None:
     report = Report(plan)
-    with guarding_inputs(plan), reporting(report):
+    with protecting_inputs(plan), reporting(report):
         preflight.check(plan)
         with workspace.claimed(plan) as lock:
             say(f"Log: {report.log}")
@@ -107,7 +107,7 @@ def retest(package: Path, output: Path) -> None:
     """Test a finished package again, and add it to the channel if it passes."""
     plan = kept.plan_for(package, output)
     report = Report(plan, retested=package)
-    with guarding_inputs(plan, package), reporting(report):
+    with protecting_inputs(plan, package), reporting(report):
         preflight.require(plan, preflight.FOR_TESTS)
         with workspace.claimed(plan) as lock:
             say(f"Log: {report.log}")
@@ -123,7 +123,7 @@ def retest(package: Path, output: Path) -> None:
 
 
 def debug(plan: Plan) -> None:
-    with guarding_inputs(plan):
+    with protecting_inputs(plan):
         preflight.check(plan)
         with workspace.claimed(plan) as lock:
             plan = workspace.stage(plan)

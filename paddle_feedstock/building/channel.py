@@ -39,7 +39,7 @@ def identity(package: Path) -> IndexJson:
 
 
 def file_name(package: Path) -> str:
-    """The name that a channel needs, even if the file was renamed on its way here."""
+    """Return the file name that a channel needs. The user may have renamed the file."""
     about = identity(package)
     return f"{about.name.normalized}-{about.version}-{about.build}.conda"
 
@@ -59,7 +59,7 @@ def install(package: Path, prefix: Path) -> Path:
 
 
 def publish(package: Path, output: Path) -> Path:
-    """The package and each index take their places by a rename, so a reader sees no half file."""
+    """Move the package into the channel. Files are renamed into place, so none is seen in part."""
     if REHEARSAL_MARK in package.name:
         raise Failure(f"{package.name} is not Paddle, and never goes into a channel.")
     subdir, noarch = output / package.parent.name, output / "noarch"

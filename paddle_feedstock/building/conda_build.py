@@ -54,15 +54,13 @@ def build_section(build: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def pin_on_itself(export: dict[str, Any]) -> str:
-    pin = export["pin_subpackage"]
-    return f'{{{{ pin_subpackage("{pin["name"]}", max_pin="{pin["upper_bound"]}") }}}}'
-
-
-def pin_on_host(requirement: dict[str, Any]) -> str:
-    pin = requirement["pin_compatible"]
+def as_meta_spec(spec: str | dict[str, Any]) -> str:
+    """Write a rendered pin_compatible or pin_subpackage as meta.yaml's Jinja call."""
+    if isinstance(spec, str):
+        return spec
+    ((function, pin),) = spec.items()
     bounds = f'min_pin="{pin["lower_bound"]}", max_pin="{pin["upper_bound"]}"'
-    return f'{{{{ pin_compatible("{pin["name"]}", {bounds}) }}}}'
+    return f'{{{{ {function}("{pin["name"]}", {bounds}) }}}}'
 
 
 def test_section(tests: list[dict[str, Any]]) -> dict[str, list[str]]:
@@ -105,10 +103,10 @@ def write_recipe(plan: Plan, folder: Path) -> Path:
     (folder / "build.sh").write_text("\n".join([*script, ""]), encoding="utf-8")
     requirements = renamed(recipe["requirements"], {"run_constraints": "run_constrained"})
     if run := requirements.get("run"):
-        requirements["run"] = [spec if isinstance(spec, str) else pin_on_host(spec) for spec in run]
+        requirements["run"] = list(map(as_meta_spec, run))
     build = build_section(recipe["build"])
     if exports := requirements.pop("run_exports", None):
-        build["run_exports"] = list(map(pin_on_itself, exports["weak"]))
+        build["run_exports"] = list(map(as_meta_spec, exports["weak"]))
     meta = {
         "package": recipe["package"],
         "source": source_section(plan),
@@ -140,7 +138,7 @@ def write_condarc(plan: Plan) -> Path:
 
 
 def command(plan: Plan) -> Command:
-    """The package appears in the work folder, as it does with rattler-build."""
+    """Return a command that leaves the package in the work folder, as rattler-build does."""
     return [
         *("env", f"CONDARC={write_condarc(plan)}", "PYTHONUNBUFFERED=1"),
         *credentials.for_conda(),

@@ -4,7 +4,7 @@ import re
 
 NO_MEMORY = "Killed|out of memory|memory exhausted|MemoryError|Cannot allocate memory|bad_alloc"
 FOR_ALL = {
-    # messages.explain has the cure for this one.
+    # messages.explain adds the advice for a full disk.
     "No space left|quota exceeded": "",
     "^E {3}": "A package test failed, so nothing was published. The log has the test's output.",
 }

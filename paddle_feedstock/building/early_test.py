@@ -10,13 +10,13 @@ from ..toolbox.messages import Failure, say
 from ..toolbox.processes import Command
 from ..toolbox.storage import once
 from .report import Report
-from .runner import follow_in_work_folder
+from .runner import run_in_work_folder
 
 SCRIPT = "tests/before_paddle.py"
 
 
 def environment(plan: Plan) -> Path:
-    """It stays in the cache, since under qemu the first imports take far longer than later ones."""
+    """The environment is cached, because the first imports in a new one are slow under qemu."""
     package = solving.finalized(plan)
     specs = [*package["depends"], *solving.needed_by_tests(plan)]
     glibc = solving.foreign_glibc(plan)
@@ -39,7 +39,7 @@ def run(plan: Plan, lock: int, report: Report) -> None:
     # -I keeps out the user's own packages.
     command: Command = [python, "-I", plan.recipe_folder / SCRIPT]
     try:
-        follow_in_work_folder(plan, command, lock, report)
+        run_in_work_folder(plan, command, lock, report)
     except Failure as error:
         if os.environ.get("PADDLE_GATE") != "warn":
             raise

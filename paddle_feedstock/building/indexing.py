@@ -58,7 +58,7 @@ def records_in(subdir: Path, pattern: str) -> dict[str, dict[str, Any]]:
 
 
 def write_index(subdir: Path) -> None:
-    """rattler's own indexer takes from 20 seconds to minutes on each package of Paddle's size."""
+    """This avoids rattler's indexer, which takes 20 seconds or more for each package of Paddle."""
     sections = {section: records_in(subdir, pattern) for section, pattern in SECTIONS.items()}
     repodata = {"info": {"subdir": subdir.name}, **sections, "repodata_version": 1}
     content = json.dumps(repodata).encode()

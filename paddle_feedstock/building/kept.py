@@ -44,7 +44,6 @@ def keep_package(work: Path, folder: Path) -> Path | None:
     """Put the work folder's package into `folder`. conda-build moves a failed one to broken/."""
     for pattern in ("linux-*", "broken", "conda-bld/broken"):
         for package in filter(zipfile.is_zipfile, work.glob(f"{pattern}/paddlepaddle-*.conda")):
-            folder.mkdir(parents=True, exist_ok=True)
             return place(package, folder / package.name)
     return None
 
@@ -58,7 +57,7 @@ def release(package: Path | None, output: Path) -> None:
             (output / FOLDER).rmdir()
 
 
-def ways_on(plan: Plan, folder: Path) -> list[str]:
+def recovery_commands(plan: Plan, folder: Path) -> list[str]:
     """For each kept file, its path and the command that goes on from it."""
 
     def command(*words: str | Path) -> str:
@@ -81,7 +80,7 @@ def ways_on(plan: Plan, folder: Path) -> list[str]:
 
 
 def plan_for(package: Path, output: Path) -> Plan:
-    """The plan whose channels and C library suit the tests of a finished package."""
+    """Return a plan with the channels and the glibc that a finished package's tests need."""
     about = channel.identity(package)
     if about.name.normalized != "paddlepaddle" or about.subdir not in platforms.BY_SUBDIR:
         raise Failure(

@@ -38,8 +38,7 @@ class Progress:
         self.results: list[str] = []
         self.failed_files: list[str] = []
         self.error: list[str] = []
-        # How many more lines belong to the error.
-        self.room = 0
+        self.lines_to_keep = 0
         self.last_lines: deque[str] = deque(maxlen=ERROR_LINES)
         self.script_failed = False
         self.error_source = self.current_source = log_name
@@ -54,7 +53,7 @@ class Progress:
                 self.forget_error()
 
     def forget_error(self) -> None:
-        self.error, self.room = [], 0
+        self.error, self.lines_to_keep = [], 0
 
     def show(self, text: str) -> None:
         minutes, seconds = divmod(int(time.monotonic() - self.stages[0][1]), 60)
@@ -83,18 +82,18 @@ class Progress:
         self.look_for_error(line)
 
     def look_for_error(self, line: str) -> None:
-        """Keep the first error and what follows it. A sub-build's own log beats make's summary."""
+        """Keep the first error and what follows it. Prefer one from a sub-build's own log."""
         self.script_failed |= bool(SCRIPT_FAILED.search(line))
         if self.script_failed or line.startswith("Traceback"):
-            self.room = 0
+            self.lines_to_keep = 0
             return
         if line[:1].strip():
             self.last_lines.append(line)
         if hidden := HIDDEN_LOG.match(line):
-            self.current_source, self.room = hidden[1], 0
+            self.current_source, self.lines_to_keep = hidden[1], 0
         is_better = self.error_source == self.log_name != self.current_source
         if ERROR.search(line) and (not self.error or is_better):
-            self.error, self.error_source, self.room = [], self.current_source, ERROR_LINES
-        if line and self.room:
+            self.error, self.error_source, self.lines_to_keep = [], self.current_source, ERROR_LINES
+        if line and self.lines_to_keep:
             self.error.append(line)
-            self.room -= 1
+            self.lines_to_keep -= 1

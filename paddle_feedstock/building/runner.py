@@ -37,7 +37,7 @@ def configure_ccache(plan: Plan) -> Path:
     return events
 
 
-def follow(command: Command, env: Mapping[str, str], lock: int, report: Report) -> None:
+def run_logged(command: Command, env: Mapping[str, str], lock: int, report: Report) -> None:
     report.log.parent.mkdir(parents=True, exist_ok=True)
     finished = threading.Event()
     with report.log.open("a", encoding="utf-8", buffering=1) as log:
@@ -90,7 +90,7 @@ def rattler_build(plan: Plan, *action: str) -> Iterator[Command]:
         ]
 
 
-def follow_in_work_folder(plan: Plan, command: Command, lock: int, report: Report) -> None:
+def run_in_work_folder(plan: Plan, command: Command, lock: int, report: Report) -> None:
     exceptions = os.environ.get("NO_PROXY") or os.environ.get("no_proxy")
     scratch = plan.work / "tmp"
     scratch.mkdir(exist_ok=True)
@@ -107,14 +107,14 @@ def follow_in_work_folder(plan: Plan, command: Command, lock: int, report: Repor
     report.emulator = emulator.description
     with package_caches.claimed() as packages:
         env |= package_caches.variables(packages)
-        follow([*emulator.launcher, *command], env, lock, report)
+        run_logged([*emulator.launcher, *command], env, lock, report)
 
 
 def execute(plan: Plan, command: Command, lock: int, report: Report) -> None:
     events = configure_ccache(plan)
     report.begin("environments")
     try:
-        follow_in_work_folder(plan, command, lock, report)
+        run_in_work_folder(plan, command, lock, report)
     finally:
         report.cache_events.update(events.read_text(encoding="utf-8").splitlines())
 
@@ -145,4 +145,4 @@ def test_package(plan: Plan, package: Path, lock: int, report: Report) -> None:
         *(*plan.tool_arguments, *credentials.for_rattler_build()),
         *("--output-dir", plan.work),
     ]
-    follow_in_work_folder(plan, command, lock, report)
+    run_in_work_folder(plan, command, lock, report)

@@ -47,12 +47,12 @@ def plans(options: argparse.Namespace, config: Config) -> list[Plan]:
     return [replace(plan, config=sibling, python=None) for sibling in siblings]
 
 
-def carry_out(options: argparse.Namespace, chosen: list[Plan]) -> None:
+def run_plans(options: argparse.Namespace, chosen: list[Plan]) -> None:
     """One Python's failure does not stop the builds for the others."""
     action = preflight.check if options.check else build.debug if options.debug else build.build
     failed = []
     for plan in chosen:
-        # A mistake in the config or the options comes out before anything is written.
+        # Reading the variant reports a wrong config or option before anything is written.
         plan.variant  # noqa: B018
         try:
             action(plan)
@@ -66,7 +66,7 @@ def carry_out(options: argparse.Namespace, chosen: list[Plan]) -> None:
 
 
 def clean(options: argparse.Namespace, config: Config) -> None:
-    """Keep to the platform and the Python that the command line names, if it names any."""
+    """Clean only the platform and the Python that the command line names, if it names any."""
     chosen = [config] if options.config else configs.available(options.filter)
     platforms = list(dict.fromkeys(each.platform for each in chosen))
     if options.clean:
@@ -81,9 +81,9 @@ def run(options: argparse.Namespace, config: Config) -> None:
     if options.clean or options.clean_kept:
         clean(options, config)
     elif options.rehearse:
-        # Its libraries are not installed on riscv64.
+        # The import is late because a riscv64 machine lacks the rehearsal's libraries.
         from .. import rehearsal
 
         rehearsal.rehearse(options.output_dir)
     else:
-        carry_out(options, plans(options, config))
+        run_plans(options, plans(options, config))

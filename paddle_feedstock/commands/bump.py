@@ -23,7 +23,7 @@ COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
 
 
 def submodule_commits(archive_url: str, mirror: str | None) -> dict[str, str]:
-    """A tarball does not record them, so read the tag's trees, without any file's content."""
+    """A tarball does not record its submodules' commits, so read them from the tag in git."""
     repository, _, tag = archive_url.removesuffix(".tar.gz").partition("/archive/refs/tags/")
     if mirror:
         repository = downloads.mirrored(catalog.name_for(repository), mirror)
@@ -81,7 +81,7 @@ def substitute(folder: Path, changes: dict[str, str]) -> None:
 
 
 def with_hash(wheel: wheels.Wheel, version: str) -> wheels.Wheel | None:
-    """The same platform's and Python's wheel of another release, if pip's index has one."""
+    """Return another release's wheel for the same platform and Python, if pip's index has one."""
     name = wheel.file_name.replace(f"-{wheel.release}-", f"-{version}-")
     moved = replace(wheel, file_name=name, release=version)
     try:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..toolbox.messages import Failure, say
 from ..toolbox.processes import run
-from ..toolbox.storage import emptied, scratch_folder, sha256
+from ..toolbox.storage import emptied, place, scratch_folder, sha256
 from . import downloads
 from .catalog import Source
 
@@ -24,7 +24,7 @@ def pack_of(source: Source, folder: Path) -> Path:
     return folder / f"{source.name}.pack"
 
 
-def stands_in(source: Source, folder: Path) -> bool:
+def has_commit_only(source: Source, folder: Path) -> bool:
     """Whether the folder has the commit, and no archive with the right hash."""
     archive = folder / source.name
     has_pack = bool(ARCHIVE.fullmatch(source.url or "")) and pack_of(source, folder).is_file()
@@ -51,9 +51,9 @@ def write_archive(source: Source, pack: Path, target: Path) -> None:
             raise Failure(f"has a damaged {pack.name}. Delete that file") from None
 
 
-def check(source: Source, folder: Path) -> None:
+def check(source: Source, pack: Path) -> None:
     with scratch_folder() as scratch:
-        write_archive(source, pack_of(source, folder), scratch / "trial.tar")
+        write_archive(source, pack, scratch / "trial.tar")
 
 
 def fetch(source: Source, folder: Path, mirror: str | None) -> bool:
@@ -74,12 +74,10 @@ def fetch(source: Source, folder: Path, mirror: str | None) -> bool:
                 url = downloads.mirrored(f"{source.name}.pack", str(mirror))
                 downloads.download(url, scratch / "mirrored.pack")
             (pack,) = scratch.rglob("*.pack")
-            write_archive(source, pack, scratch / "trial.tar")
+            check(source, pack)
         except Failure:
             return False
-        target = pack_of(source, folder)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(pack, target.with_suffix(".partial")).replace(target)
+        place(pack, pack_of(source, folder))
     say(f"warning: {source.name} has changed its bytes. git has verified its commit instead.")
     return True
 
@@ -87,7 +85,7 @@ def fetch(source: Source, folder: Path, mirror: str | None) -> bool:
 def substitute(sources: Sequence[Source], folder: Path, recipe_copy: Path, archives: Path) -> None:
     """In a copy of the recipe, replace each stored commit's source with an archive of it."""
     for number, source in enumerate(sources):
-        if source.url and stands_in(source, folder):
+        if source.url and has_commit_only(source, folder):
             archive = emptied(archives / str(number)) / "source.tar.gz"
             write_archive(source, pack_of(source, folder), archive)
             text = recipe_copy.read_text(encoding="utf-8").replace(source.url, archive.as_uri())

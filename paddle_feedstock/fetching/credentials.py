@@ -1,6 +1,6 @@
 """Take passwords and tokens out of channel URLs, and hand them to the tools in private files.
 
-A URL reaches logs, reports, command lines and the package's own metadata. These files do not.
+A URL ends up in logs, reports, command lines and the package's metadata, so it must hold no secret.
 """
 
 import atexit
@@ -22,7 +22,8 @@ from ..toolbox.urls import TOKEN
 writing = threading.Lock()
 # Each channel that came with credentials, by its URL without them.
 guarded: set[str] = set()
-# The tools can only put a token at the start of a path. As a mirror, it stays where it stood.
+# The tools put a token only at the start of a path. To keep it in its place, each URL with a token
+# is given to them as a mirror of the same URL without it.
 with_token: dict[str, str] = {}
 
 
@@ -85,7 +86,7 @@ def mirror_table() -> str:
 
 
 def for_rattler_build() -> list[str]:
-    """The options with which it finds the tokens, if there are any."""
+    """Return the options that give rattler-build the tokens, if there are any."""
     if not with_token:
         return []
     with writing, storage.replacing(file := folder() / "tokens.toml") as draft:

@@ -38,7 +38,7 @@ def try_download(url: str, target: Path) -> None:
     user, _, password = map(unquote_to_bytes, login.partition(":"))
     # A server that compresses may label a .tar.gz so that it is unpacked on the way.
     headers = {"Accept-Encoding": "identity"}
-    # As bytes, a password need not be Latin-1.
+    # requests would encode a str as Latin-1, so the login is passed as bytes.
     auth = HTTPBasicAuth(user, password) if login else None
     try:
         reply = requests.get(url, headers=headers, auth=auth, stream=True, timeout=TIMEOUT_SECONDS)

@@ -6,7 +6,7 @@ from ..toolbox.messages import Failure
 
 
 class Fault(Failure):
-    """The rest of a sentence that starts with the file's name."""
+    """A failed download. Its message continues a sentence that starts with the file's name."""
 
     verb: str
     cure: str

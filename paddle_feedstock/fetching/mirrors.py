@@ -103,8 +103,8 @@ def address(channel: str) -> str:
     """The channel's URL on the user's mirror, or else its name. It never holds credentials."""
     chosen = (url.rstrip("/") for url, _ in choices(channel))
     url = channel if "://" in channel else next(chosen, channel)
-    # A login with no scheme before it would pass for a channel's name, and be printed as one.
-    # So would a key that a pasted no-break space has joined to its value.
+    # Anything that looks like a URL is validated, or its password could be printed as part of a
+    # channel's name. That includes a login with no scheme, and a URL after a no-break space.
     if re.match(r"(?i)(\S*\s+)?https?:|[^/]*:[^/].*@", url):
         try:
             url = urls.normalized(url)

@@ -39,7 +39,7 @@ def mirror_config(sources: Sequence[Source], folder: Path) -> Iterator[Path]:
 
     class OnlyTheSources(QuietHandler):
         def translate_path(self, path: str) -> str:
-            # A channel's token for this host would stand before the secret.
+            # rattler-build may put a channel's token before the secret, so that part is ignored.
             return str(files.get(path.partition(secret)[2], ""))
 
     origins = sorted({urlsplit(source.url or "")[:2] for source in remote})

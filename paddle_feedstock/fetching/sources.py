@@ -15,8 +15,8 @@ FETCH_CURE = "Run this again where there is access, or name a mirror with --mirr
 
 
 def obtain(source: Source, folder: Path, mirror: str | None, offline: bool) -> None:
-    if commits.stands_in(source, folder):
-        commits.check(source, folder)
+    if commits.has_commit_only(source, folder):
+        commits.check(source, commits.pack_of(source, folder))
     elif offline:
         if not (folder / source.name).is_file():
             raise Failure(f"is not in {folder}")

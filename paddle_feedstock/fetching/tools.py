@@ -24,16 +24,17 @@ MACHINE = platforms.BY_MACHINE.get(platform.machine())
 NATIVE = MACHINE.subdir if MACHINE else f"linux-{platform.machine()}"
 ON_RISCV64 = platforms.RISCV64 is MACHINE
 
+# A board may have no compiler. These have no riscv64 wheel, and only the rehearsal needs them.
+NOT_ON_A_BOARD = 'platform_machine != "riscv64"'
 LIBRARIES = {
     "driver": [
-        "py-rattler==0.30.0",
         'backports.zstd==1.9.0; python_version < "3.14"',
-        "conda-package-handling==2.4.0",
+        "py-rattler==0.30.0",
         "pyelftools==0.32",
         "requests==2.32.5",
-        "ruamel.yaml==0.18.17",
-        # Without it, conda-package-handling cannot write the rehearsal's .conda files.
-        "zstandard==0.25.0",
+        "ruamel.yaml==0.19.1",
+        f"conda-package-handling==2.4.0; {NOT_ON_A_BOARD}",
+        f"zstandard==0.25.0; {NOT_ON_A_BOARD}",
     ],
     "test": [
         "installer==1.0.0",
@@ -60,13 +61,6 @@ PROGRAMS = {
 CHANNELS = ("conda-forge",)
 
 if ON_RISCV64:
-    # A board may have no compiler, so it gets only what has a wheel there. The rest serves the
-    # rehearsal, which does not run on riscv64. This ruamel.yaml no longer needs its C part.
-    WITHOUT_WHEEL = ("conda-package-handling", "ruamel.yaml", "zstandard")
-    LIBRARIES["driver"] = [
-        *(pin for pin in LIBRARIES["driver"] if not pin.startswith(WITHOUT_WHEEL)),
-        "ruamel.yaml==0.19.1",
-    ]
     # conda-forge began to build for riscv64 after the pinned versions.
     PROGRAMS["build"] = [pin.replace("=", ">=") for pin in PROGRAMS["build"]]
 
@@ -129,7 +123,7 @@ def client() -> "Client":
 
 
 def gateway(channels: Sequence[str]) -> tuple["Gateway", list[str]]:
-    """What reads the channels, and their addresses on the user's mirror."""
+    """Return rattler's reader of channels, and the channels' addresses on the user's mirror."""
     import rattler
 
     addresses = [mirrors.address(channel) for channel in channels]
@@ -175,7 +169,7 @@ def solve(
 
 
 def missing(specs: Sequence[str], channels: Sequence[str], subdir: str) -> list[str]:
-    """The specs that no package matches. A solver stops at the first."""
+    """Return every spec that no package matches. The solver would name only the first."""
     import rattler
 
     wanted = [rattler.MatchSpec(spec) for spec in specs if not spec.startswith("__")]
@@ -221,7 +215,7 @@ def highway(channels: Sequence[str]) -> Path:
 
 
 def program(group: str, name: str) -> Path:
-    # For a machine whose channel lacks the pinned versions.
+    # This serves a machine whose channel lacks the pinned versions.
     if own := os.environ.get("PADDLE_FEEDSTOCK_TOOLS"):
         candidate = Path(own).resolve() / name
         if candidate.exists():

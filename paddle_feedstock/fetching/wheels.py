@@ -39,7 +39,7 @@ def file_name(version: str, python: str, platform_tag: str) -> str:
 
 
 def sysroot_for(glibc: str, pinned: Mapping[str, str]) -> str:
-    """The config's C library, or the oldest that will do if binaries need a newer one."""
+    """Return the config's glibc, or the oldest sysroot that suffices if binaries need more."""
     choices = (pinned["c_stdlib_version"], *SYSROOTS, glibc)
     return next(v for v in choices if audit.version_key(v) >= audit.version_key(glibc))
 
@@ -107,7 +107,7 @@ class Table:
         ]
 
     def is_exact(self, wheel: Wheel) -> bool:
-        """Another port's patches may have moved lines, so only known text is held to its place."""
+        """Whether no hunk may move. In another release or another port, lines may have shifted."""
         return wheel.release == self.patches_written_for and wheel.origin == "repack"
 
     def variant(self, wheel: Wheel, pinned: Mapping[str, str]) -> dict[str, str]:

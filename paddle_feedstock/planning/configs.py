@@ -12,7 +12,7 @@ from ..toolbox.yaml_files import read_yaml
 
 STRUCTURAL_KEYS = ("zip_keys", "pin_run_as_build", "target_platform")
 REQUIRED_KEYS = ("c_stdlib_version", "channel_sources", "python")
-# Upstream has no wheel for this Python, so a platform that has others takes it only by name.
+# Upstream has no wheel for this Python, so it is the default only where there is no other.
 TRIAL_PYTHON = "python3.14"
 RERENDER = "Correct it, or write it again with the rerender command."
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from paddle_recipe import platforms
+from paddle_recipe.platforms import BY_MACHINE, BY_SUBDIR
 
 from ..fetching import debian, tools
 from ..toolbox.messages import Failure
@@ -31,24 +31,18 @@ class Emulator:
     description: str
 
 
-def platform_of(architecture: str) -> platforms.Platform:
-    """An architecture is the end of a conda subdir, such as riscv64 or 64."""
-    return platforms.BY_SUBDIR[f"linux-{architecture}"]
-
-
-def smallest_program(architecture: str) -> bytes:
-    platform = platform_of(architecture)
-    machine, code = platform.elf_number, platform.exit_code
+def smallest_program(machine: str) -> bytes:
+    number, code = BY_MACHINE[machine].elf_number, BY_MACHINE[machine].exit_code
     address, size = 0x10000, 120 + len(code)
-    header = struct.pack("<HHIQQQI6H", 2, machine, 1, address + 120, 64, 0, 0, 64, 56, 1, 0, 0, 0)
+    header = struct.pack("<HHIQQQI6H", 2, number, 1, address + 120, 64, 0, 0, 64, 56, 1, 0, 0, 0)
     segment = struct.pack("<II6Q", 1, 5, 0, address, address, size, size, 0x10000)
     return ELF_IDENT + header + segment + code
 
 
-def can_run(architecture: str, prefix: list[str]) -> bool:
+def can_run(machine: str, prefix: list[str]) -> bool:
     with scratch_folder() as scratch:
         probe = scratch / "probe"
-        probe.write_bytes(smallest_program(architecture))
+        probe.write_bytes(smallest_program(machine))
         probe.chmod(0o755)
         try:
             run([*prefix, probe])
@@ -57,14 +51,14 @@ def can_run(architecture: str, prefix: list[str]) -> bool:
     return True
 
 
-def private_binfmt(architecture: str, qemu: Path | str) -> list[str]:
+def private_binfmt(machine: str, qemu: Path | str) -> list[str]:
     def escaped(data: bytes) -> str:
         return "".join(f"\\x{byte:02x}" for byte in data)
 
-    magic = ELF_IDENT + struct.pack("<HH", 2, platform_of(architecture).elf_number)
+    magic = ELF_IDENT + struct.pack("<HH", 2, BY_MACHINE[machine].elf_number)
     # The mask accepts any OS ABI, and position-independent executables as well as plain ones.
     mask = b"\xff" * 7 + b"\0" * 9 + b"\xfe\xff\xff\xff"
-    rule = f"|qemu-{architecture}|M||{escaped(magic)}|{escaped(mask)}|{qemu}|F"
+    rule = f"|qemu-{machine}|M||{escaped(magic)}|{escaped(mask)}|{qemu}|F"
     return ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c", PRIVATE_BINFMT, rule]
 
 
@@ -79,19 +73,19 @@ def version_of(qemu: Path | str) -> str:
 def host_emulator(machine: str) -> Emulator:
     rules = (rule.read_text() for rule in BINFMT.glob(f"*{machine}*"))
     programs = re.findall(r"(?m)^interpreter (.+)", "".join(rules))
-    # Debian's rules name a link that takes every argument for the guest's.
+    # Debian's rules name a link that would pass --version to the guest, so the link is resolved.
     version = version_of(Path(programs[0]).resolve()) if programs else "an unknown emulator"
     return Emulator([], f"{version}, by the host's binfmt rule")
 
 
-def private_emulator(architecture: str, qemu: Path | str) -> Emulator:
-    words = private_binfmt(architecture, qemu)
+def private_emulator(machine: str, qemu: Path | str) -> Emulator:
+    words = private_binfmt(machine, qemu)
     return Emulator(words, f"{version_of(qemu)}, by a private binfmt rule")
 
 
-def allows_private_rules(architecture: str) -> bool:
+def allows_private_rules(machine: str) -> bool:
     try:
-        run([*private_binfmt(architecture, sys.executable), "true"])
+        run([*private_binfmt(machine, sys.executable), "true"])
     except (Failure, OSError):
         return False
     return True
@@ -101,19 +95,18 @@ def choose(platform: str) -> Emulator:
     """Debian's qemu comes first. A host's may crash, or hide the vectors from the tests."""
     if platform == tools.NATIVE:
         return Emulator([], "none")
-    architecture = platform.removeprefix("linux-")
-    machine = platform_of(architecture).machine
+    machine = BY_SUBDIR[platform].machine
     obstacle = "a private one needs Linux 6.7 and user namespaces"
     preferred, last_resort = [], []
-    if allows_private_rules(architecture):
+    if allows_private_rules(machine):
         try:
-            preferred = [private_emulator(architecture, debian.qemu(machine))]
+            preferred = [private_emulator(machine, debian.qemu(machine))]
         except Failure as error:
             obstacle = f"qemu cannot be fetched ({error})"
         if qemu := shutil.which(f"qemu-{machine}-static") or shutil.which(f"qemu-{machine}"):
-            last_resort = [private_emulator(architecture, qemu)]
+            last_resort = [private_emulator(machine, qemu)]
     for emulator in (*preferred, host_emulator(machine), *last_resort):
-        if can_run(architecture, emulator.launcher):
+        if can_run(machine, emulator.launcher):
             return emulator
     install = "dnf install" if shutil.which("dnf") else "apt-get install binfmt-support"
     raise Failure(
@@ -123,7 +116,7 @@ def choose(platform: str) -> Emulator:
 
 
 def launcher(platform: str) -> list[str]:
-    """The words to put before a command so that it can run the platform's programs."""
+    """Return the arguments to put before a command so that it can run the platform's programs."""
     return choose(platform).launcher
 
 

@@ -26,7 +26,7 @@ ACCELERATOR = re.compile(rb"(?m)^(cuda|hip|xpu_xre)_version *= *'(?!False|None|'
 
 
 class Refusal(Exception):
-    """The rest of a sentence that starts with the wheel's name."""
+    """An unusable wheel. The message continues a sentence that starts with the wheel's name."""
 
 
 def read_metadata(archive: zipfile.ZipFile, name: str) -> email.message.Message:

@@ -40,7 +40,7 @@ class Plan:
     tests_only: bool = False
     # Only riscv64 goes without SLEEF unless asked.
     sleef: bool = False
-    # Ends the work folder's name, for builds of one platform whose trees must all stay.
+    # The rehearsal keeps several builds of one platform, in work folders that this tells apart.
     work_suffix: str = ""
 
     @property
@@ -57,8 +57,8 @@ class Plan:
 
     @property
     def work(self) -> Path:
-        """The same for every Python, since ccache's keys hold paths below it."""
-        # Not linux-64, which conda would cut out of the folder's URL.
+        """The work folder. All Pythons share it, since ccache's keys hold paths below it."""
+        # The name has linux_64, because conda would cut linux-64 out of the folder's URL.
         route = "-test" if self.tests_only else "-wheel" * self.from_wheel
         return self.output / STATE / f"{self.config.short_name}{route}{self.work_suffix}"
 
@@ -136,22 +136,17 @@ class Plan:
 
     @property
     def recipe_environment(self) -> dict[str, str]:
-        """What the recipes read with env.get and env.exists."""
+        """The variables that the recipes and their scripts read."""
         env = {}
         if self.from_wheel:
             env["PADDLE_WHEELS"] = str(self.source_folder / "wheels")
         elif self.ccache:
             env["CCACHE_CONFIGPATH"] = str(self.work / "ccache.conf")
-        if self.needs_system_ccache:
-            env["PADDLE_CCACHE"] = shutil.which("ccache") or "ccache"
+            if tools.ON_RISCV64:
+                env["PADDLE_CCACHE"] = shutil.which("ccache") or "ccache"
         if tools.ON_RISCV64 and not self.tests_only:
             env["PADDLE_HIGHWAY"] = str(tools.highway(self.channels))
         return env
-
-    @property
-    def needs_system_ccache(self) -> bool:
-        """conda-forge has no ccache that runs on riscv64."""
-        return self.ccache and self.compiles_paddle and tools.ON_RISCV64
 
     @cached_property
     def rendered(self) -> dict[str, Any]:

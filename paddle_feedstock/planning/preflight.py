@@ -100,22 +100,14 @@ def check_distcc(plan: Plan) -> list[str]:
     return []
 
 
-def check_ccache(plan: Plan) -> list[str]:
-    if plan.needs_system_ccache and not shutil.which("ccache"):
-        return [
-            "conda has no ccache for riscv64, and without one a stopped build starts over.\n"
-            "Install the system's (sudo apt-get install ccache), or pass --no-ccache."
-        ]
-    return []
-
-
 def check_system_tools(plan: Plan) -> list[str]:
+    """conda-forge is not known to have these for riscv64."""
     if not (plan.compiles_paddle and tools.ON_RISCV64):
         return []
     return [
         f"A build on riscv64 takes {name} from the system, which has none.\n"
-        f"Install it: sudo apt-get install {name}"
-        for name in ("make", "sed")
+        f"Run `sudo apt-get install {name}`{', or pass --no-ccache' * (name == 'ccache')}."
+        for name in ("make", "sed", *["ccache"] * plan.ccache)
         if not shutil.which(name)
     ]
 
@@ -130,7 +122,7 @@ def check_tokens(plan: Plan) -> list[str]:
 
 
 FOR_TESTS = (check_emulation, check_path, check_resources)
-FOR_COMPILES = (check_distcc, check_ccache, check_system_tools)
+FOR_COMPILES = (check_distcc, check_system_tools)
 FOR_BUILDS = (check_sources, check_packages, check_tokens, *FOR_TESTS, *FOR_COMPILES)
 
 

@@ -2,12 +2,11 @@
 
 import json
 import runpy
+import shlex
 from pathlib import Path
 from typing import Any
 
-from paddle_recipe import kernels as library
-from paddle_recipe import platforms
-
+from .. import KERNELS
 from ..fetching import official_wheel, tools
 from ..toolbox.messages import Failure
 from ..toolbox.processes import Command, on_all_cores, run
@@ -16,6 +15,7 @@ from .execution import build_program
 from .recipe_run import REPLAY, StandInBuild
 from .toolchain import CPUS, Toolchain
 
+SOURCES = KERNELS / "src"
 # The cases, their bounds and the program that runs them belong to the library's own tests.
 LIMITS = runpy.run_path(str(REPLAY / "traces/bounds.py"))
 BOUNDS: dict[str, float] = LIMITS["BOUNDS"]
@@ -28,12 +28,17 @@ VECTOR_CPUS = {"VLEN 256": f"{CPUS['VLEN 256']},zba=false,zbb=false,zbs=false"}
 def loop_objects(toolchain: Toolchain) -> list[Path]:
     """Compile the loops as the recipe does, or reuse the objects of the same sources."""
     highway = tools.highway(tools.CHANNELS) / "include"
-    sources = [Path(library.__file__), *sorted(library.SOURCES.rglob("*.*"))]
+    sources = [Path(__file__), *sorted(SOURCES.rglob("*.*"))]
 
     def compile_into(folder: Path) -> None:
-        compiler = [str(word) for word in toolchain.command("g++")]
-        cmake = tools.environment("cmake", ["cmake>=3.25"]) / "bin/cmake"
-        library.compile_loops(compiler, platforms.RISCV64, highway, folder, cmake=cmake)
+        cmake, build = tools.environment("cmake", ["cmake>=3.25"]) / "bin/cmake", folder / "build"
+        settings = ["-DPADDLE_KERNELS_WITH_PADDLE=OFF", f"-DHIGHWAY_INCLUDE_DIR={highway}"]
+        env = {"CXX": shlex.join(map(str, toolchain.command("g++"))), "CXXFLAGS": ""}
+        run([cmake, "-S", KERNELS, "-B", build, "-G", "Unix Makefiles", *settings], env=env)
+        run([cmake, "--build", build, "--target", "loops"])
+        for target in build.glob("CMakeFiles/*.dir"):
+            for code in target.rglob("*.cc.o"):
+                code.replace(folder / f"{target.stem}.o")
 
     inputs = (toolchain.root, highway, [sha256(path) for path in sources])
     return sorted(once("riscv64-loops", inputs, compile_into).glob("*.o"))
@@ -46,7 +51,7 @@ def link_options(toolchain: Toolchain) -> Command:
 
 def build_replay(toolchain: Toolchain, program: Path, *flags: str) -> Path:
     """Build the program that replays operators through the loops."""
-    options: Command = ["-std=c++17", "-O2", f"-I{library.SOURCES}", *flags, "-o", program]
+    options: Command = ["-std=c++17", "-O2", f"-I{SOURCES}", *flags, "-o", program]
     inputs = [REPLAY / "kernels.cc", *loop_objects(toolchain), *link_options(toolchain)]
     run([*toolchain.command("g++"), *options, *inputs])
     return program

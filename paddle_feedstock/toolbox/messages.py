@@ -40,7 +40,7 @@ def is_machines_fault(error: BaseException) -> bool:
 
 
 def is_expected(error: BaseException) -> bool:
-    """Anything else is a bug of ours, whose traceback is wanted."""
+    """Whether the error gets a plain message. Any other is a bug, and keeps its traceback."""
     return isinstance(error, Failure | OSError | KeyboardInterrupt) or is_machines_fault(error)
 
 

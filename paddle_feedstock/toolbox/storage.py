@@ -68,7 +68,8 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 def place(source: Path, target: Path) -> Path:
-    """Give the target the source's content. A link needs no room, but only one file system."""
+    """Put the source's content at the target: as a hard link, or as a copy across file systems."""
+    target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(target) as draft:
         try:
             os.link(source, draft)
@@ -122,7 +123,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def nearest_existing(path: Path) -> Path:
-    """This can be a file, or a link that leads nowhere."""
+    """Return the path or its nearest parent that exists, even as a file or a broken link."""
     return next(folder for folder in (path, *path.parents) if os.path.lexists(folder))
 
 

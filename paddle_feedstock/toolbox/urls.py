@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 HOST = re.compile(r"([\w-]+(\.[\w-]+)*\.?|\[[\da-fA-F:.]+\])(:\d*)?")
 # conda's tokens can stand anywhere in a path.
 TOKEN = re.compile(r"/t/[^/\s]+")
-# A URL that has passed through pathlib has one slash left.
+# pathlib turns https:// into https:/, so that form is matched too.
 IN_TEXT = re.compile(r"\b(?!file:)([a-z][a-z\d+]*://|https?:/)((?:(?!https?://)\S)+)", re.I)
 ESCAPES = "In a password write / ? # as %2F %3F %23, and in a path write @ as %40"
 

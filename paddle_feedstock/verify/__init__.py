@@ -33,8 +33,9 @@ def run_with_progress(
 
 
 def record_expected(target: Target, timeout: float) -> None:
-    if (target.paddle / "_conda").exists() or target.platform.subdir != "linux-64":
-        raise UsageError("--record needs an environment with the official wheel for x86-64.")
+    additions = (target.paddle / "_conda", target.paddle.with_name("paddle_kernels"))
+    if any(map(Path.exists, additions)) or target.platform.subdir != "linux-64":
+        raise UsageError("--record needs an environment with the official wheel alone, on x86-64.")
     working = examples.read(target.paddle)
     runs = []
     for variables in recording.CONDITIONS:

@@ -21,7 +21,7 @@ class Finding:
     details: str
 
 
-def surroundings(target: Target) -> dict[str, str]:
+def environment_facts(target: Target) -> dict[str, str]:
     facts = {"platform": target.platform.subdir, **target.versions}
     for record in sorted(target.prefix.glob("conda-meta/*-*-*.json")):
         name, version, build = record.stem.rsplit("-", 2)
@@ -37,7 +37,7 @@ def surroundings(target: Target) -> dict[str, str]:
 
 def markdown(target: Target, count: str, findings: list[Finding]) -> str:
     lines = [f"# Paddle {target.release} on {target.platform.subdir}", "", count, ""]
-    lines += [f"- {name}: `{value}`" for name, value in surroundings(target).items()]
+    lines += [f"- {name}: `{value}`" for name, value in environment_facts(target).items()]
     for finding in findings:
         lines += [
             *("", f"## `{finding.name}` {finding.verdict}", ""),

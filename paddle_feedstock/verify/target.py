@@ -30,7 +30,7 @@ ELF_MACHINE = slice(18, 20)
 class Target:
     prefix: Path
     platform: platforms.Platform
-    # The words that start its Python, and the variables that it needs.
+    # The command that starts its Python, and the variables that it needs.
     python: list[str]
     variables: dict[str, str]
     paddle: Path

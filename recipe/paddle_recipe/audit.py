@@ -17,7 +17,7 @@ BUNDLED_RUNTIME = re.compile(r"lib(lapack|c?blas|openblas|gfortran|quadmath|iomp
 # Intel's licence allows no change to this file. What it needs is loaded before it.
 UNMODIFIABLE = "libmklml_intel.so"
 GLIBC = re.compile(r"(lib(c|m|dl|rt|pthread|util|mvec)\.so\.\d|ld-linux.*)$")
-# Library: the conda package that has it, and the unversioned symbols it stands for.
+# For each library: the conda package that has it, and a pattern for its unversioned symbols.
 ENVIRONMENT_LIBRARIES = {
     "libstdc++.so.6": ("libstdcxx", None),
     "libgcc_s.so.1": ("libgcc", None),
@@ -33,7 +33,7 @@ ENVIRONMENT_LIBRARIES = {
     "libtbb.so.12": ("tbb", r"_Z(N|T[ISV]N)3tbb|TBB_"),
     "libz.so.1": ("libzlib", r"deflate|inflate|crc32|adler32|gz|z[A-Zl]"),
 }
-# Paddle leaves libdl to the interpreter, as it does Python's own API.
+# Paddle links neither libdl nor libpython. The interpreter provides their symbols.
 FROM_INTERPRETER = r"_?Py|dl(open|close|sym|error|addr)$"
 # GCC 8's static copy has the same names as today's libstdc++, and another layout of a path.
 CXX_FILESYSTEM = re.compile(r"_ZNK?St10filesystem")
@@ -41,7 +41,7 @@ CXX_FILESYSTEM = re.compile(r"_ZNK?St10filesystem")
 CXX_RUNTIME = re.compile(r"__cxa_throw$|_ZNK?St(6locale|8ios_base)")
 ORIGIN = re.compile(r"^\$(ORIGIN|\{ORIGIN\})")
 BUILD_PATH_MARKS = (b"/bld/rattler-build_", b"/conda-bld/")
-# pyelftools reports a bad offset or count with whatever it causes.
+# On a damaged file, pyelftools can raise any of these.
 DAMAGE = (
     *(ELFError, ConstructError, struct.error, ValueError, OverflowError),
     *(AssertionError, AttributeError, LookupError, MemoryError, OSError, TypeError),
@@ -147,7 +147,7 @@ def check_cxx_runtime(name: str, binary: elf.Elf, package: Package) -> Iterator[
             name,
             f"exports its own std::filesystem ({count} symbols), "
             "which can crash when libstdc++ is loaded first",
-            # The install step cures this. A finished package from before the cure stays usable.
+            # The install step prevents this. Older finished packages have it, and stay usable.
             fatal=package.depends is None,
         )
     if any(map(CXX_RUNTIME.match, binary.interposable)):

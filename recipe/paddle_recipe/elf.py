@@ -55,7 +55,7 @@ def parse(stream: IO[bytes], symbols: bool = True) -> Elf:
     if "SHT_DYNAMIC" not in sections and any(file.iter_segments("PT_DYNAMIC")):
         raise ValueError("it has no section table, so its symbols cannot be read")
     defined, undefined = dynamic_symbols(sections if symbols else {})
-    # Only x86-64 makes the stack executable for a loadable file that does not say.
+    # Only x86-64 makes the stack executable for a file that has no GNU_STACK header.
     by_default = machine == "EM_X86_64" and file["e_type"] != "ET_REL"
     return Elf(
         machine=machine,
@@ -71,7 +71,7 @@ def parse(stream: IO[bytes], symbols: bool = True) -> Elf:
 
 
 def dynamic_symbols(sections: dict[str, Any]) -> tuple[set[str], set[str]]:
-    """Unpack the table directly: pyelftools is ten times slower over Paddle's 100,000s."""
+    """Unpack the table directly: pyelftools is ten times slower, and Paddle's are huge."""
     defined: set[str] = set()
     undefined: set[str] = set()
     table = sections.get("SHT_DYNSYM")

@@ -62,7 +62,7 @@ def problems_from(checks: Checks) -> Iterator[str]:
     for name, check in checks.items():
         try:
             yield from check()
-        # The gate has never met Paddle's own build, and a fault of its own must not stop one.
+        # The gate has not been run on Paddle's real sources, so a bug in a check only warns.
         except Exception as error:
             yield Unchecked(f"the check of {name} could not run: {error!r}")
 

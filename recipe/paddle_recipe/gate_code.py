@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import subprocess
 from collections.abc import Iterator
 from fnmatch import fnmatch
@@ -21,7 +20,7 @@ GENERATED_LATER = ("*.pb.h", "*/pd_op.h", "*/pd_api.h", "*/api/generated/*")
 MISSING_HEADER = re.compile(r"fatal error: (\S+): No such file")
 SLEEF_CURE = "To leave SLEEF out, drop --sleef on riscv64, or pass --scalar elsewhere."
 SCALAR_CURE = "Build with --scalar (paddle_math: scalar) to leave out its vector code."
-# With fewer rounds of random cases, the test finds that too few of them reached a loop.
+# The test fails if too few of its random cases reach each loop, so it needs this many rounds.
 LOOP_ROUNDS = "20"
 
 
@@ -105,10 +104,8 @@ def check_python_internals(project: cmake_api.Project) -> Iterator[str]:
 
 def check_kernels(scratch: Path) -> Iterator[str]:
     """Build the kernel library on the source tree's headers, and test its loops."""
-    command = [*compiler("CXX"), *shlex.split(os.environ["CXXFLAGS"])]
-    platform = platforms.BY_SUBDIR[os.environ["target_platform"]]
     try:
-        _, loops = kernels.check(command, platform, ["-isystem", ".", "-isystem", BUILD], scratch)
+        loops = kernels.build_on_headers([Path(), BUILD], scratch)
     except subprocess.CalledProcessError:
         cure = SCALAR_CURE if kernels.has_vectors() else ""
         yield f"the kernel library does not compile: see the compiler's errors above. {cure}"

@@ -55,7 +55,7 @@ def announce_pyinstaller_hook(dist_info: Path) -> None:
         stream.write("\n[pyinstaller40]\nhook-dirs = paddle._conda.freezing:hook_folders\n")
 
 
-def remove_strays(site: Path) -> None:
+def remove_unwanted_files(site: Path) -> None:
     for path in (site / "paddle/libs").iterdir():
         if audit.BUNDLED_RUNTIME.match(path.name) or path.name == "lapack-is-not-bundled.txt":
             path.unlink()
@@ -118,11 +118,11 @@ def main(wheel: Path, additions: list[Path], offsets: bool) -> bool:
     for outcome in patching.apply_missing(patches, site, offsets=offsets):
         print(f"patch: {outcome}")
     announce_pyinstaller_hook(dist_info)
-    remove_strays(site)
+    remove_unwanted_files(site)
     grafts.remove(site)
     protect_cxx_runtime(site)
     relax_requirements(dist_info / "METADATA", platform)
-    kernels.build(site, platform)
+    kernels.install(site, platform)
     set_rpaths(site, prefix)
     gather_licenses(site)
     packages = [site / name for name in PACKAGES]

@@ -12,7 +12,7 @@ import numpy as np
 import paddle
 
 Summary = tuple[str, float, float]
-# The sign of a singular vector or an eigenvector is for each LAPACK to choose.
+# Each LAPACK may choose its own signs for singular vectors and eigenvectors.
 ANY_SIGN = re.compile(r"\.(svd|eig|eigh|svd_lowrank|pca_lowrank)(:|$)")
 NUMBERS: tuple[type, ...] = (bool, int, float, complex, np.number, np.bool_)
 # Steps of this angle never repeat, so no two places in an array get the same weight.
