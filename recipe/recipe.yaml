@@ -32,8 +32,7 @@ source:
       - patches/0013-keep-libphi-dependencies.patch
       # These change the installed files. Some call runtime/, which becomes paddle/_conda/.
       - patches/0101-import-safetensors-lazily.patch
-      - patches/0102-convert-one-element-tensors.patch
-      - patches/0103-reject-non-finite-matrices.patch
+      - patches/0102-convert-one-element-arrays.patch
       - patches/0104-leave-thread-counts-alone.patch
       - patches/0105-leave-root-logger-alone.patch
       - patches/0106-import-silently.patch
@@ -42,14 +41,7 @@ source:
       - patches/0109-compile-in-a-prefix-with-spaces.patch
       - patches/0111-restore-sse2-macro.patch
       - patches/0112-fork-helpers-on-python-314.patch
-      - patches/0114-keep-precision-in-complex.patch
-      - patches/0115-spare-views-when-the-type-changes.patch
-      - patches/0116-accept-arrays-as-scalars.patch
       - patches/0117-leave-sigterm-alone.patch
-      - patches/0118-run-graphs-after-fork.patch
-      - patches/0119-load-data-with-little-shared-memory.patch
-      - patches/0120-translate-from-any-path.patch
-      - patches/0140-export-an-added-constant.patch
 
   # The fixes for wrong results, the vector kernels and the inference engine.
   - path: ../kernels

@@ -1,5 +1,6 @@
 """Start this package when Paddle is imported. paddle_kernels.pth imports this in every Python."""
 
+import os
 import sys
 
 # Importing `typing` would cost more than all the rest.
@@ -19,11 +20,16 @@ class PaddleFinder:
     def find_spec(
         self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
+        if name in ("numpy", "paddle") and os.uname().machine == "riscv64":
+            from .fixes.openblas import avoid_wide_vectors
+
+            avoid_wide_vectors()
         if name == "paddle.base":
             from .startup import prepare
 
             prepare(steps)
-        if not steps.get(name):
+        # The steps for `paddle` itself become known only while it runs.
+        if name not in steps and name != "paddle":
             return None
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
         # Before Python 3.12, a finder may lack this method.
@@ -33,9 +39,10 @@ class PaddleFinder:
             execute = spec.loader.exec_module
 
             def execute_with_steps(module: "ModuleType") -> None:
+                # One loader may serve many modules, and paddle._C_ops overwrites its own name.
+                own_name = module.__name__
                 execute(module)
-                # One loader may serve many modules, as in a frozen application.
-                for step in steps.pop(module.__name__, ()):
+                for step in steps.pop(own_name, ()):
                     step(module)
 
             spec.loader.exec_module = execute_with_steps  # type: ignore[method-assign]

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from paddle_kernels import pyinstaller
+
 
 def hook_folders() -> list[str]:
-    return [str(Path(__file__).parent)]
+    return [str(Path(__file__).parent), *pyinstaller.hook_folders()]

@@ -1,19 +1,15 @@
-"""Paddle works in the processes that it starts, and in those that its user forks.
+"""Paddle works in the processes that it starts.
 
 The official wheel fails each of these tests, except those named `test_still_`.
 """
 
 import multiprocessing
-import re
-import shutil
 import threading
-from pathlib import Path
 
 import numpy as np
 import paddle
 import pytest
 import threadpoolctl
-from numpy.testing import assert_allclose
 
 
 class Computed(paddle.io.Dataset):
@@ -78,36 +74,3 @@ def test_data_loader_workers_use_one_thread(two_threads):
 def test_still_gives_workers_the_threads_that_the_user_chose(two_threads, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     assert load(most_threads) == [[most_threads(0)] * 2] * 2
-
-
-def is_in_shared_memory(tensor):
-    maps = re.findall(r"(?m)^(\w+)-(\w+) .* /dev/shm/", Path("/proc/self/maps").read_text())
-    return any(int(start, 16) <= tensor.data_ptr() < int(end, 16) for start, end in maps)
-
-
-def test_batches_avoid_shared_memory_only_when_it_is_full(monkeypatch):
-    loader = paddle.io.DataLoader(Computed(float), batch_size=2, num_workers=1)
-    batches = list(loader)
-    full = shutil.disk_usage("/dev/shm")._replace(free=0)
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: full)
-    batches += loader
-    assert [batch.tolist() for batch in batches] == [[0, 1], [2, 3]] * 2
-    assert [is_in_shared_memory(batch) for batch in batches] == [True, True, False, False]
-
-
-def test_a_loaded_model_runs_in_a_forked_child(tmp_path):
-    layer, ones = paddle.nn.Linear(4, 4), paddle.ones([1, 4])
-    paddle.jit.save(layer, str(tmp_path / "model"), [paddle.static.InputSpec([1, 4])])
-    model = paddle.jit.load(str(tmp_path / "model"))
-
-    def check():
-        assert_allclose(model(ones).numpy(), layer(ones).numpy(), rtol=1e-5)
-
-    check()
-    check()
-    child = multiprocessing.get_context("fork").Process(target=check)
-    child.start()
-    child.join(50)
-    status = child.exitcode
-    child.kill()
-    assert status == 0

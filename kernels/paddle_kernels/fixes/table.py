@@ -1,13 +1,150 @@
-"""Every fault of Paddle's that this package cures. PADDLE_FIXES=0 leaves them all as they are."""
+"""Every fault of Paddle's that this package cures. PADDLE_FIXES=0 leaves them all as they are.
 
-from . import scalars
+One fault of OpenBLAS must be cured before numpy is loaded, which is too early for this table. See
+openblas.py.
+"""
+
+from . import graphs, in_place, indexing, loading, native, scalars
 from .fix import Fix
+
+CORE = "paddle.base.libpaddle"
 
 FIXES = (
     Fix(
         "truth_of_a_tensor",
         "bool() of a negative number or of NaN is false.",
+        "paddle",
+        scalars.convert_to_numbers,
+    ),
+    Fix(
+        "one_element_as_a_number",
+        "On numpy 2.4 and later, float(), int() and indexing refuse a tensor of shape [1].",
+        "paddle",
+        scalars.convert_to_numbers,
+        upstream="Pull requests 77010 and 77013 fix it, after 3.3.1.",
+    ),
+    Fix(
+        "values_of_every_type",
+        "float() of a float8 and tolist() of a bfloat16 give bits. complex() rounds to float32.",
+        "paddle",
+        scalars.convert_to_numbers,
+    ),
+    Fix(
+        "double_operands",
+        "A float64 tensor times 0.1j, or in a static graph times 0.1, has float32's precision.",
+        "paddle",
+        scalars.keep_double_operands,
+    ),
+    Fix(
+        "arrays_as_numbers",
+        "On numpy 2.4 and later, an array of one element crashes as a floating-point argument.",
+        CORE,
+        scalars.accept_arrays,
+    ),
+    Fix(
+        "double_powers",
+        "A power of a float64 or complex128 tensor rounds its exponent to float32.",
+        # The fast paths are in place by then, so that this stands in front of them.
+        "paddle",
+        native.installer("double_powers"),
+    ),
+    Fix(
+        "float16_underflow",
+        "Numbers from about 1e-27 to 1e-23 become a float16 of up to 6e-5, and not zero.",
+        CORE,
+        native.installer("float16_underflow"),
+    ),
+    Fix(
+        "views_after_a_change_of_type",
+        "An in-place operator that changes a tensor's type turns its views into garbage.",
+        "paddle._C_ops",
+        in_place.spare_views,
+        upstream="Issue 72654 reports it for cast_.",
+    ),
+    Fix(
+        "reading_by_lists",
+        "With a view, a negative step or None, a list or a mask reads other elements, or crashes.",
+        "paddle",
+        indexing.split_awkward_indices,
+    ),
+    Fix(
+        "writing_by_lists",
+        "With a view, a negative step or None, a list or a mask writes to other memory.",
+        "paddle",
+        indexing.split_awkward_indices,
+    ),
+    Fix(
+        "assigned_values",
+        "Assignment rounds large integers, and garbles a value that overlaps its target.",
+        "paddle",
+        indexing.split_awkward_indices,
+    ),
+    Fix(
+        "indices_out_of_range",
+        "An index list is not checked, and so reads and writes outside the tensor.",
+        CORE,
+        native.installer("index_range"),
+    ),
+    Fix(
+        "long_sums",
+        "Long float32 sums, means and norms, and the gradients of biases, are off by up to 4%.",
+        CORE,
+        native.installer("long_sums"),
+    ),
+    Fix(
+        "very_long_sums",
+        "So are the sums inside cumsum, var, dot, pooling, normalization, losses and gradients.",
+        # The fast paths are in place by then, so that this stands in front of them.
+        "paddle",
+        native.installer("very_long_sums"),
+    ),
+    Fix(
+        "softmax_cut_off",
+        "softmax, log_softmax and cross_entropy see no logit as more than 64 below the largest.",
+        CORE,
+        native.installer("softmax"),
+    ),
+    Fix(
+        "integer_products",
+        "matmul rounds integers to float32. If batch axes broadcast, it may also hang or crash.",
+        CORE,
+        native.installer("integer_products"),
+    ),
+    Fix(
+        "non_finite_matrices",
+        "Given NaN or infinity, svd, eig, eigh and lstsq may end the process or never return.",
+        CORE,
+        native.installer("non_finite_matrices"),
+    ),
+    Fix(
+        "exported_constant",
+        "An exported graph that ends in `x + 1` returns x.",
+        "paddle.static.pir_io",
+        graphs.keep_added_constants,
+    ),
+    Fix(
+        "graphs_after_fork",
+        "A static graph that has run hangs in a forked child.",
         "paddle.base",
-        scalars.fix_truth,
+        graphs.run_on_the_calling_thread,
+    ),
+    Fix(
+        "translating_from_any_path",
+        "to_static crashes if the path of the environment is not ASCII.",
+        "paddle.jit.sot.opcode_translator.skip_files",
+        graphs.translate_from_any_path,
+    ),
+    Fix(
+        "little_shared_memory",
+        "A DataLoader's worker dies when /dev/shm is full. A container's has only 64 MB.",
+        "paddle.incubate.multiprocessing.reductions",
+        loading.spare_full_shared_memory,
+        upstream="PaddleOCR's issue 9391 reports it.",
+    ),
+    Fix(
+        "generated_batches",
+        "DataLoader.from_generator's worker overflows /dev/shm, and can lose its last batches.",
+        "paddle.base.reader",
+        loading.pipe_generated_batches,
     ),
 )

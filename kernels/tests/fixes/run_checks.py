@@ -21,7 +21,7 @@ SECONDS = 600
 
 def load_checks():
     sys.path[1:1] = [str(HERE.parent), str(HERE.parent / "predictor")]
-    modules = [import_module(f"checks.{file.stem}") for file in HERE.glob("checks/*.py")]
+    modules = [import_module(f"checks.{file.stem}") for file in HERE.glob("checks/[a-z]*.py")]
     return {name: check for module in modules for name, check in vars(module).items()}
 
 

@@ -9,6 +9,8 @@ assert (matrix @ matrix).trace().item() == 256
 assert paddle.linalg.svdvals(matrix).tolist() == [2] * 64
 assert functional.leaky_relu(-matrix, np.array([0.5])).min().item() == -1
 
+assert paddle.to_tensor(-1.0), "the fixes have not started"
+
 labels, lengths = paddle.to_tensor([[1]], "int32"), paddle.to_tensor([1])
 loss = functional.ctc_loss(paddle.zeros([1, 1, 2]), labels, lengths, lengths)
 assert np.isclose(loss.item(), np.log(2))
