@@ -18,7 +18,9 @@ endfunction()
 # GCC's early scheduling keeps more values alive than there are registers. It is off on x86-64.
 if(MACHINE STREQUAL "riscv64")
   add_loops(scalar_loops kScalarLoops -DHWY_COMPILE_ONLY_SCALAR -fno-schedule-insns)
-  set(vector_options -march=rv64gcv -fno-schedule-insns)
+  # This is GCC 14's only tuning that knows how long vector instructions take. It also assumes fast
+  # misaligned loads, which many boards lack.
+  set(vector_options -march=rv64gcv -mtune=generic-ooo -mstrict-align -fno-schedule-insns)
 elseif(MACHINE STREQUAL "aarch64")
   set(vector_options -fno-schedule-insns)
 else()

@@ -71,6 +71,15 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
                                         int64_t column, Indices<kIndex...>, V... sum) {
   const D d;
   const int64_t width = Width(d), depth = product.depth;
+  // RVV finishes with one vector of weights before it starts on the next, so that loading the next
+  // step's weights never waits for a register. The others have no registers to spare for that
+  // order.
+  const auto row_of = [](int index) PADDLE_KERNELS_LAMBDA {
+    return kIsRvv ? index % kRows : index / kVectors;
+  };
+  const auto vector_of = [](int index) PADDLE_KERNELS_LAMBDA {
+    return kIsRvv ? index / kRows : index % kVectors;
+  };
   const float* starts[kRows];
   if (const int64_t* offsets = product.x_offsets) {
 #pragma GCC unroll 8
@@ -84,8 +93,8 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
     RowValues<D, numbers.size()> values[kRows];
     Unroll(Upto<kRows>(), [&](int i) PADDLE_KERNELS_LAMBDA { values[i].Load(starts[i] + first); });
     Unroll(numbers, [&](auto step) PADDLE_KERNELS_LAMBDA {
-      ((sum = values[kIndex / kVectors].template AddProduct<step>(
-            LoadU(d, weights + kIndex % kVectors * width), sum)),
+      ((sum = values[row_of(kIndex)].template AddProduct<step>(
+            LoadU(d, weights + vector_of(kIndex) * width), sum)),
        ...);
       weights += kVectors * width;
     });
@@ -123,14 +132,14 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
   const int64_t pitch = product.out_pitch, corner = row * pitch + column;
   const int64_t last = product.end - column - (kVectors - 1) * width;
   const auto place = [&](int index) PADDLE_KERNELS_LAMBDA {
-    return index / kVectors * pitch + index % kVectors * width;
+    return row_of(index) * pitch + vector_of(index) * width;
   };
   const auto lanes = [&](int index) PADDLE_KERNELS_LAMBDA {
-    return index % kVectors == kVectors - 1 ? last : width;
+    return vector_of(index) == kVectors - 1 ? last : width;
   };
   // The bias comes last, so that a small one survives products that cancel.
   const float* bias = product.bias + column;
-  ((sum = Add(sum, LoadU(d, bias + kIndex % kVectors * width))), ...);
+  ((sum = Add(sum, LoadU(d, bias + vector_of(kIndex) * width))), ...);
   if (product.residual) {
     const float* residual = product.residual + corner;
     if (last >= width) {
@@ -144,7 +153,7 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
   if (last >= width) {
     (StoreU(sum, d, out + place(kIndex)), ...);
   } else {
-    ((kIndex % kVectors < kVectors - 1 ? StoreU(sum, d, out + place(kIndex))
+    ((vector_of(kIndex) < kVectors - 1 ? StoreU(sum, d, out + place(kIndex))
                                        : StoreN(sum, d, out + place(kIndex), last)),
      ...);
   }
