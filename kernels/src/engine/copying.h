@@ -19,7 +19,7 @@ inline void Copy(Plan& plan, const Tensor& x, const Tensor& out) {
   plan.Add(out, {x}, [=](const Run& run) {
     const auto &pitch = grid.rows().strides, &step = grid.columns().strides;
     grid.ForBlocks(run, [&](const auto& at, int64_t rows, int64_t columns) {
-      run.tiles->copy(run[x] + at[1], pitch[1], step[1],
+      run.loops->copy(run[x] + at[1], pitch[1], step[1],
                       {run[out] + at[0], pitch[0], rows, columns}, step[0]);
     });
   });

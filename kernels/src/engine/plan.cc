@@ -73,8 +73,8 @@ void Plan::Add(const Tensor& out, const std::vector<std::optional<Tensor>>& othe
   for (const auto& other : others) {
     if (other) touch(*other);
   }
-  const Tiles* tiles = HasVectorLoops(out.type) ? &LoopsFor(out.type) : nullptr;
-  steps_.push_back({std::move(step), tiles, node_});
+  const Loops* loops = HasVectorLoops(out.type) ? &LoopsFor(out.type) : nullptr;
+  steps_.push_back({std::move(step), loops, node_});
 }
 
 void Plan::StartNode(int node) {
@@ -101,7 +101,7 @@ void Plan::FoldNode() {
   const Arena scratch(scratch_bytes_);
   const Team alone(1);
   for (size_t i = first_step_of_node_; i < steps_.size(); ++i) {
-    steps_[i].run({steps_[i].tiles, alone, constant_addresses_.data(), scratch.data(), 0});
+    steps_[i].run({steps_[i].loops, alone, constant_addresses_.data(), scratch.data(), 0});
   }
   steps_.resize(first_step_of_node_);
 }
@@ -184,7 +184,7 @@ void Plan::ExecuteIn(char* arena, const Team& team, const void* const* inputs, v
     for (const Step& step : steps_) {
       Fence(arena, done++);
       const Clock::time_point start = seconds ? Clock::now() : Clock::time_point();
-      run.tiles = step.tiles;
+      run.loops = step.loops;
       step.run(run);
       if (seconds) {
         seconds[step.node] += std::chrono::duration<double>(Clock::now() - start).count();

@@ -22,7 +22,7 @@ constexpr int64_t kLeastSharedWork = 1 << 18;
 // What a step sees while it runs.
 struct Run {
   // The loops for the type of the step's output, if that type has any.
-  const Tiles* tiles;
+  const Loops* loops;
   const Team& team;
   char* const* buffers;
   char* scratch;
@@ -102,7 +102,7 @@ class Plan {
   };
   struct Step {
     std::function<void(const Run&)> run;
-    const Tiles* tiles;
+    const Loops* loops;
     int node;
   };
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "target.h"
+#include "../loops.h"
 
 namespace paddle_kernels::engine {
 
@@ -14,18 +14,19 @@ struct TypeInfo {
   const char* name;
   int64_t bytes;
   // Null for a type that only holds indices and masks, which plain scalar loops serve.
-  const Tiles& (*vector_loops)();
+  const Loops& (*vector_loops)();
 };
 
-inline constexpr TypeInfo kTypes[] = {{"float32", 4, ChosenTiles},
-                                      {"int32", 4, nullptr},
-                                      {"int64", 8, nullptr},
-                                      {"bool", 1, nullptr}};
+// Only where UsableLoops() is not null.
+inline const Loops& FloatLoops() { return *UsableLoops(); }
+
+inline constexpr TypeInfo kTypes[] = {
+    {"float32", 4, FloatLoops}, {"int32", 4, nullptr}, {"int64", 8, nullptr}, {"bool", 1, nullptr}};
 
 inline const TypeInfo& Info(Type type) { return kTypes[static_cast<int>(type)]; }
 inline int64_t SizeOf(Type type) { return Info(type).bytes; }
 inline bool HasVectorLoops(Type type) { return Info(type).vector_loops; }
-inline const Tiles& LoopsFor(Type type) { return Info(type).vector_loops(); }
+inline const Loops& LoopsFor(Type type) { return Info(type).vector_loops(); }
 
 // Calls f with a zero of the C++ type, from which a generic lambda can take that type.
 template <class F>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convolution_sizes.h"
-#include "winograd.h"
+#include "plane_winograd.h"
 
 namespace paddle_kernels {
 namespace {

@@ -62,19 +62,23 @@ PADDLE_KERNELS_INLINE auto Multiples(D, int64_t step) {
 // on many CPUs.
 constexpr bool kGathersPay = kIsRvv;
 
-// Turns four rows of four elements in registers, which takes a quarter of the loads and stores.
-PADDLE_KERNELS_INLINE void TransposeBlock(const float* x, int64_t x_pitch, float* out,
-                                          int64_t out_pitch) {
+constexpr bool kTransposesInRegisters = !kGathersPay && !kIsScalar;
+
+// Transposes four rows of four elements in registers, which takes a quarter of the loads and
+// stores. row(i) gives the address of each input row, and store(tag, i, vector) takes each output
+// row.
+template <class Row, class Store>
+[[gnu::flatten]] PADDLE_KERNELS_INLINE void TransposeBlock(Row row, Store store) {
 #if HWY_TARGET != HWY_SCALAR
   const Full128<float> d;
-  const auto row = [&](int i) { return LoadU(d, x + i * x_pitch); };
-  const auto store = [&](auto top, auto bottom, float* to) {
-    StoreU(ConcatLowerLower(d, bottom, top), d, to);
-    StoreU(ConcatUpperUpper(d, bottom, top), d, to + out_pitch);
+  const auto two_rows = [&](int i, auto top, auto bottom) {
+    store(d, i, ConcatLowerLower(d, bottom, top));
+    store(d, i + 1, ConcatUpperUpper(d, bottom, top));
   };
-  const auto r0 = row(0), r1 = row(1), r2 = row(2), r3 = row(3);
-  store(InterleaveLower(d, r0, r1), InterleaveLower(d, r2, r3), out);
-  store(InterleaveUpper(d, r0, r1), InterleaveUpper(d, r2, r3), out + 2 * out_pitch);
+  const auto r0 = LoadU(d, row(0)), r1 = LoadU(d, row(1));
+  const auto r2 = LoadU(d, row(2)), r3 = LoadU(d, row(3));
+  two_rows(0, InterleaveLower(d, r0, r1), InterleaveLower(d, r2, r3));
+  two_rows(2, InterleaveUpper(d, r0, r1), InterleaveUpper(d, r2, r3));
 #endif
 }
 
@@ -89,10 +93,13 @@ void GatherColumns(const float* x, int64_t x_pitch, int64_t step, float* out, in
       const int64_t count = HWY_MIN(columns - first, width);
       const float* from = x + first * step;
       float *to = out + first, *const end = to + HWY_MIN(rows, kTile) * out_pitch;
-      if (!kGathersPay && !kIsScalar && x_pitch == 1 && count == kTile) {
+      if (kTransposesInRegisters && x_pitch == 1 && count == kTile) {
         for (int64_t n = HWY_MIN(rows, kTile); n >= 4; n -= 4, from += 4, to += 4 * out_pitch) {
-          for (int i = 0; i < kTile; i += 4)
-            TransposeBlock(from + i * step, step, to + i, out_pitch);
+          for (int column = 0; column < kTile; column += 4) {
+            TransposeBlock(
+                [&](int i) { return from + (column + i) * step; },
+                [&](auto d, int i, auto v) { StoreU(v, d, to + i * out_pitch + column); });
+          }
         }
       }
       for (; to != end; from += x_pitch, to += out_pitch) {

@@ -1,18 +1,19 @@
 // This file is compiled once for each instruction set. Its one public symbol is a constant, because
 // an initializer would run on every CPU.
-#include "../tiles/arithmetic.h"
-#include "../tiles/depthwise.h"
-#include "../tiles/fourier.h"
-#include "../tiles/patches.h"
-#include "../tiles/product.h"
-#include "../tiles/rows.h"
-#include "../tiles/winograd.h"
+#include "arithmetic.h"
 #include "convolution.h"
+#include "depthwise.h"
+#include "fourier.h"
 #include "normalization.h"
+#include "packing.h"
+#include "patches.h"
 #include "pooling.h"
+#include "product.h"
 #include "resizing.h"
+#include "rows.h"
 #include "unary.h"
 #include "walk.h"
+#include "winograd.h"
 
 namespace paddle_kernels {
 namespace {
@@ -54,26 +55,46 @@ constexpr const char* kTarget = kIsScalar       ? "none (plain rv64gc)"
                                 : kFewRegisters ? "AVX2"
                                                 : "AVX-512";
 
-constexpr Tiles kTiles = {
-    kTarget,         LanesOfFloat,  kRowMultiple,   PanelVectors,   Multiply,     ConvolveDepthwise,
-    WinogradWeights, WinogradInput, WinogradOutput, FourierWeights, FourierInput, FourierOutput,
-    Combine,         Activate,      CopyBlock,      LargestInPatch, AveragePatch, BlendPatch,
-    SumRows,         NormalizeRows, SoftmaxOfRows};
+constexpr Loops MakeLoops() {
+  Loops loops{};
+  loops.target = kTarget;
+  loops.has_vectors = !kIsScalar;
+  loops.lanes = LanesOfFloat;
+  loops.row_multiple = kRowMultiple;
+  loops.panel_vectors = PanelVectors;
+  loops.pack = PackPanel;
+  loops.multiply = Multiply;
+  loops.depthwise = ConvolveDepthwise;
+  loops.winograd_weights = WinogradWeights;
+  loops.winograd_input = WinogradInput;
+  loops.winograd_output = WinogradOutput;
+  loops.fourier_weights = FourierWeights;
+  loops.fourier_input = FourierInput;
+  loops.fourier_output = FourierOutput;
+  loops.combine = Combine;
+  loops.activate = Activate;
+  loops.copy = CopyBlock;
+  loops.largest = LargestInPatch;
+  loops.average = AveragePatch;
+  loops.blend = BlendPatch;
+  loops.sum_rows = SumRows;
+  loops.normalize = NormalizeRows;
+  loops.softmax = SoftmaxOfRows;
+  loops.f32 = MakeElementLoops<float>();
+  loops.f64 = MakeElementLoops<double>();
+  loops.convolve = Convolve;
+  loops.convolve_transposed = ConvolveTransposed;
+  loops.pool = Pool;
+  loops.resize_nearest = ResizeNearest;
+  loops.resize_bilinear = ResizeBilinear;
+  loops.batch_norm = BatchNorm;
+  loops.layer_norm = LayerNorm;
+  loops.gather = Gather;
+  return loops;
+}
 
 }  // namespace
 
-extern constexpr Loops TABLE = {kTarget,
-                                !kIsScalar,
-                                &kTiles,
-                                MakeElementLoops<float>(),
-                                MakeElementLoops<double>(),
-                                Convolve,
-                                ConvolveTransposed,
-                                Pool,
-                                ResizeNearest,
-                                ResizeBilinear,
-                                BatchNorm,
-                                LayerNorm,
-                                Gather};
+extern constexpr Loops TABLE = MakeLoops();
 
 }  // namespace paddle_kernels

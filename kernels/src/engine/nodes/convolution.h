@@ -103,7 +103,7 @@ class DenseConvolution : public SingleOutputNode {
         const Address from = run[x] + (pointwise ? task.row * x.strides[3] : 0);
         for (int64_t group = 0; group < groups; ++group) {
           const int64_t corner = task.row * out.strides[3] + group * columns;
-          run.tiles->multiply({from + group * channels, starts, x.strides[3], task.rows,
+          run.loops->multiply({from + group * channels, starts, x.strides[3], task.rows,
                                runs.data(), static_cast<int64_t>(runs.size()),
                                taps_in_run * channels, (*groups_)[group].from(task.begin),
                                biases_[group].data(), run[residual] + corner, run[out] + corner,

@@ -28,7 +28,7 @@ class DepthwiseConvolution : public SingleOutputNode {
       const int64_t work = out.count() * (filter_.taps() + kWorkPerElement);
       run.Share(images * height.out, work, [&](int64_t index, char*) {
         const int64_t image = index / height.out, row = index % height.out;
-        run.tiles->depthwise(
+        run.loops->depthwise(
             {run[x] + image * x.strides[0], weights_->data(), bias_.data(),
              run[out] + image * out.strides[0], channels, height, width, filter_.epilogue},
             row, row + 1);

@@ -45,9 +45,9 @@ inline Tensor Combine(Plan& plan, Arithmetic op, const Tensors& operands,
         return Operand{i <= count ? run[views[i]] + at[i] : Address{}, pitch[i], step[i]};
       };
       const Block block{run[out] + at[0], pitch[0], rows, columns};
-      if (count > 1) run.tiles->combine(op, operand(1), operand(2), operand(3), block);
+      if (count > 1) run.loops->combine(op, operand(1), operand(2), operand(3), block);
       const Operand source = operand(count > 1 ? 0 : 1);
-      run.tiles->activate(epilogue, source.data, source.pitch, block);
+      run.loops->activate(epilogue, source.data, source.pitch, block);
     });
   });
   return out;

@@ -64,7 +64,7 @@ class Fourier {
       const TiledLayer& layer = tiling_.layer;
       run.Share(panels.size(), weights_.count() * kWorkPerElement, [&](int64_t i, char* own) {
         const auto [first, width] = panels[i];
-        run.tiles->fourier_weights(
+        run.loops->fourier_weights(
             layer.weights.from(first), in_ * width, layer.height.kernel, layer.width.kernel,
             {run[weights_] + first * in_, weights_.strides[0], in_ * out_row_},
             Address::Of(own, type_));
@@ -83,14 +83,14 @@ class Fourier {
     const int64_t work = kFourierPairs * 8 * count * in_ * out_row_;
     const int64_t in_pitch = points_.strides[0], out_pitch = sums_.strides[0];
     run.Share(count, work, [&](int64_t i, char* scratch) {
-      run.tiles->fourier_input(run[layer.x], tiling_.Input(first + i), Outputs(layer.width),
+      run.loops->fourier_input(run[layer.x], tiling_.Input(first + i), Outputs(layer.width),
                                {run[points_] + i * kRowsOfTile * in_row_, in_pitch, in_row_},
                                Address::Of(scratch, type_));
     });
     // Each row meets the real and then the imaginary weights. The last stage combines the four.
     run.Share(2 * kFourierPairs, work, [&](int64_t index, char*) {
       const int64_t pair = index / 2, part = index % 2;
-      run.tiles->multiply({run[points_] + pair * in_pitch, nullptr, in_row_, count * kRowsOfTile,
+      run.loops->multiply({run[points_] + pair * in_pitch, nullptr, in_row_, count * kRowsOfTile,
                            kOneRun, 1, in_,
                            run[weights_] + (pair * weights_.strides[0] + part * in_ * out_row_),
                            run[zeros_], nullptr, run[sums_] + (pair * out_pitch + part * out_row_),
@@ -98,7 +98,7 @@ class Fourier {
     });
     run.Share(count, work, [&](int64_t i, char* own) {
       const Address scratch = Address::Of(own, type_);
-      if (!run.tiles->fourier_output(
+      if (!run.loops->fourier_output(
               {run[sums_] + i * kRowsOfTile * 2 * out_row_, out_pitch, out_row_},
               Outputs(layer.width),
               {run[layer.out], layer.bias, run[layer.residual], layer.epilogue},

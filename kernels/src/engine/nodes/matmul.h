@@ -31,7 +31,7 @@ class Linear : public SingleOutputNode {
         run.Share(blocks.count(), blocks.work, [&](int64_t index, char*) {
           const Blocking::Task task = blocks[index];
           const int64_t corner = task.row * columns;
-          run.tiles->multiply({run[x] + task.row * depth, nullptr, depth, task.rows, kOneRun, 1,
+          run.loops->multiply({run[x] + task.row * depth, nullptr, depth, task.rows, kOneRun, 1,
                                depth, panels_->from(task.begin), bias_.data(),
                                run[residual] + corner, run[out] + corner, columns, task.begin,
                                task.end, epilogue});
@@ -102,7 +102,7 @@ class Matmul : public SingleOutputNode {
           const int64_t corner = (task.product * rows + task.row) * columns;
           const int64_t pitch = left.strides[axes];
           const Address panels = run[right] + OffsetOf(right, axes, task.product);
-          run.tiles->multiply(
+          run.loops->multiply(
               {run[left] + OffsetOf(left, axes, task.product) + task.row * pitch, nullptr, pitch,
                task.rows, kOneRun, 1, depth, panels + task.begin * depth, panels + padded * depth,
                run[residual] + corner, run[out] + corner, columns, task.begin, task.end, epilogue});
@@ -139,7 +139,7 @@ class Matmul : public SingleOutputNode {
         // The spare lanes are never stored, but a stray denormal in one would be slow.
         if (panel.columns < width) FillZeros(matrix + first * depth, depth * width);
         const Address from = run[y] + OffsetOf(y, axes, index / each) + first * y.strides.back();
-        if (depth > 0) run.tiles->copy(from, y.strides[axes], y.strides.back(), panel, 1);
+        if (depth > 0) run.loops->copy(from, y.strides[axes], y.strides.back(), panel, 1);
       });
     });
     return packed;

@@ -12,10 +12,10 @@ inline int64_t PaddedColumns(int64_t columns, Type type) {
 // Calls f(first column, width). A panel of `depth` rows starts at the element first * depth.
 template <class F>
 void ForPanels(int64_t columns, Type type, const F& f) {
-  const Tiles& tiles = LoopsFor(type);
-  const int64_t lanes = tiles.lanes();
+  const Loops& loops = LoopsFor(type);
+  const int64_t lanes = loops.lanes();
   for (int64_t first = 0, width; first < columns; first += width) {
-    width = tiles.panel_vectors(DivideUp(columns - first, lanes)) * lanes;
+    width = loops.panel_vectors(DivideUp(columns - first, lanes)) * lanes;
     f(first, width);
   }
 }
@@ -62,28 +62,7 @@ class Panels {
       offsets.push_back(column(n).offset);
       scales.push_back(weights.scale ? weights.scale[column(n).channel] : 1);
     }
-    // The source is read roughly in its own order and released bit by bit, so that even one huge
-    // matrix is never resident twice.
-    constexpr int64_t kSlabRows = 64, kElementsBetweenReleases = 1 << 19;
-    const bool is_row_major =
-        columns < 2 || depth < 2 || rows[1] - rows[0] > offsets[1] - offsets[0];
-    const int64_t slab = is_row_major ? kSlabRows : depth;
-    const auto* data = static_cast<const float*>(weights.values.data);
-    for (int64_t top = 0, unreleased = 0; top < depth; top += slab) {
-      ForPanels(columns, weights.values.type, [&](int64_t first, int64_t width) {
-        const int64_t bottom = std::min(top + slab, depth),
-                      count = std::min(width, columns - first);
-        float* to = values_.data() + (first * depth + top * width);
-        for (int64_t k = top; k < bottom; ++k, to += width) {
-          const float* row = data + rows[k];
-          for (int64_t n = 0; n < count; ++n) to[n] = row[offsets[first + n]] * scales[first + n];
-        }
-        if ((unreleased += (bottom - top) * count) < kElementsBetweenReleases) return;
-        weights.values.Release();
-        unreleased = 0;
-      });
-    }
-    weights.values.Release();
+    if (depth > 0) Pack(weights.values, rows, offsets, scales);
   }
 
   Address from(int64_t first_column) const { return values_.data() + first_column * depth; }
@@ -91,6 +70,43 @@ class Panels {
   const int64_t depth, columns;
 
  private:
+  void Pack(const Array& source, const std::vector<int64_t>& rows,
+            const std::vector<int64_t>& offsets, const std::vector<float>& scales) {
+    // A filter has a channel's taps side by side, but a panel has a tap's channels. So rows that
+    // are `period` apart are neighbours in the source, and are packed together.
+    const int64_t period = std::find(rows.begin(), rows.end(), rows[0] + 1) - rows.begin();
+    std::vector<int64_t> order, from, to(depth);
+    for (int64_t start = 0; start < period; ++start) {
+      for (int64_t k = start; k < depth; k += period) order.push_back(k), from.push_back(rows[k]);
+    }
+    // The source is read roughly in its own order and released bit by bit, so that even one huge
+    // matrix is never resident twice.
+    constexpr int64_t kSlabRows = 64, kElementsBetweenReleases = 1 << 19;
+    const bool is_row_major =
+        columns < 2 || depth < 2 || rows[1] - rows[0] > offsets[1] - offsets[0];
+    const int64_t slab = is_row_major ? kSlabRows : depth;
+    std::vector<int32_t> in_panel;
+    for (int64_t top = 0, unreleased = 0; top < depth; top += slab) {
+      ForPanels(columns, source.type, [&](int64_t first, int64_t width) {
+        const int64_t height = std::min(slab, depth - top),
+                      count = std::min(width, columns - first);
+        const auto [lowest, highest] =
+            std::minmax_element(&offsets[first], &offsets[first] + count);
+        Require(*highest - *lowest < kCountLimit, "the rows of a matrix of weights are too long");
+        in_panel.clear();
+        for (int64_t n = first; n < first + count; ++n) in_panel.push_back(offsets[n] - *lowest);
+        for (int64_t k = top; k < top + height; ++k) to[k] = order[k] * width;
+        LoopsFor(source.type)
+            .pack({Address::Of(source.data, source.type) + *lowest, &from[top], &to[top], height,
+                   in_panel.data(), &scales[first], count, values_.data() + first * depth});
+        if ((unreleased += height * count) < kElementsBetweenReleases) return;
+        source.Release();
+        unreleased = 0;
+      });
+    }
+    source.Release();
+  }
+
   Storage values_;
 };
 

@@ -31,9 +31,9 @@ class Pool : public SingleOutputNode {
           const Patch patch{from + column.first * channels, x.strides[2], channels, row.count,
                             column.count};
           if (kind_ == kMax) {
-            run.tiles->largest(patch, to, channels);
+            run.loops->largest(patch, to, channels);
           } else {
-            run.tiles->average(patch, row.divisor * column.divisor, to, channels);
+            run.loops->average(patch, row.divisor * column.divisor, to, channels);
           }
           to = to + channels;
         }

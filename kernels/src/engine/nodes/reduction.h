@@ -60,7 +60,7 @@ class Sum : public SingleOutputNode {
                         const Tensor& out) {
     plan.Add(out, {x}, [=](const Run& run) {
       ShareRows(run, out.count(), length, [&](int64_t row, int64_t rows) {
-        run.tiles->sum_rows(run[x] + row * length, divisor, run[out] + row, rows, length);
+        run.loops->sum_rows(run[x] + row * length, divisor, run[out] + row, rows, length);
       });
     });
   }
@@ -77,7 +77,7 @@ class Sum : public SingleOutputNode {
       run.Share(outer * pieces, x.count() * kWorkPerElement, [&](int64_t index, char*) {
         const int64_t first = index % pieces * piece;
         const Address from = run[x] + (index / pieces * length + first) * inner;
-        run.tiles->average({from, 0, inner, 1, std::min(piece, length - first)},
+        run.loops->average({from, 0, inner, 1, std::min(piece, length - first)},
                            pieces == 1 ? divisor : 1, run[sums] + index * inner, inner);
       });
     });

@@ -89,7 +89,7 @@ class Resize : public SingleOutputNode {
       if (bilinear_) {
         const Patch corners{from, (down.second[row] - down.first[row]) * pitch,
                             (across.second[i] - across.first[i]) * channels, 2, 2};
-        run.tiles->blend(corners, down.weight[row], across.weight[i], to, channels);
+        run.loops->blend(corners, down.weight[row], across.weight[i], to, channels);
       } else {
         std::memcpy(to, from, channels * to.element_bytes);
       }
@@ -158,7 +158,7 @@ class GridSample : public SingleOutputNode {
                     channels * out.element_bytes);
       }
     }
-    run.tiles->blend(corners, row - top, column - left, out, channels);
+    run.loops->blend(corners, row - top, column - left, out, channels);
   }
 
   bool align_corners_;

@@ -56,14 +56,14 @@ class Tiling {
     const int64_t columns = std::min(from.end_column, patch_columns()) - left;
     for (int64_t row = std::max<int64_t>(from.first_row, 0);
          row < std::min(from.end_row, patch_rows()) && columns > 0; ++row) {
-      run.tiles->copy(run[layer.x] + (from.offset + row * from.pitch + left * from.step), from.step,
+      run.loops->copy(run[layer.x] + (from.offset + row * from.pitch + left * from.step), from.step,
                       1, {patch + (row * pitch + left * in), in, columns, in}, 1);
     }
     int64_t runs[kFourierSide];
     for (int64_t row = 0; row < layer.height.kernel; ++row) runs[row] = row * pitch;
     for (int64_t row = 0; row < to.end_row && to.end_column > 0; ++row) {
       const int64_t corner = to.offset + row * to.pitch;
-      run.tiles->multiply({patch + row * pitch, nullptr, in, to.end_column, runs,
+      run.loops->multiply({patch + row * pitch, nullptr, in, to.end_column, runs,
                            layer.height.kernel, layer.width.kernel * in, layer.weights.from(0),
                            layer.bias, run[layer.residual] + corner, run[layer.out] + corner,
                            to.step, 0, to.channels, layer.epilogue});

@@ -58,7 +58,7 @@ class TransposedConvolution : public SingleOutputNode {
           const Address to = run[out] + line * out.strides[2] + column * out.strides[3];
           for (int64_t group = 0; group < groups; ++group) {
             const Panels& panels = (*panels_)[phase * groups + group];
-            run.tiles->multiply({from + group * channels, nullptr, x.strides[3],
+            run.loops->multiply({from + group * channels, nullptr, x.strides[3],
                                  DivideUp(width - column, stride), runs[phase].data(),
                                  static_cast<int64_t>(runs[phase].size()), channels, panels.from(0),
                                  biases_[group].data(), nullptr, to + group * panels.columns,

@@ -107,7 +107,7 @@ class Winograd {
 
   void TransformWeights(const Run& run, const Panel& panel, int64_t row, Address to,
                         int64_t pitch) const {
-    run.tiles->winograd_weights(tiling_.layer.weights.from(panel.first), in_ * panel.width, row, to,
+    run.loops->winograd_weights(tiling_.layer.weights.from(panel.first), in_ * panel.width, row, to,
                                 pitch);
   }
 
@@ -118,12 +118,12 @@ class Winograd {
     const int64_t count = std::min(batch_, tiling_.count() - first);
     const Address sums = points + kPoints * in_pitch_;
     const auto multiply = [&](int64_t point, Address panels, int64_t begin, int64_t end) {
-      run.tiles->multiply({points + point * in_pitch_, nullptr, in_row_, count, kOneRun, 1, in_,
+      run.loops->multiply({points + point * in_pitch_, nullptr, in_row_, count, kOneRun, 1, in_,
                            panels, run[zeros_], nullptr, sums + point * out_pitch_, out_row_, begin,
                            end, kNoEpilogue});
     };
     for_each(count, [&](int64_t i, char* scratch) {
-      run.tiles->winograd_input(run[layer.x], tiling_.Input(first + i), points + i * in_row_,
+      run.loops->winograd_input(run[layer.x], tiling_.Input(first + i), points + i * in_row_,
                                 in_pitch_, Address::Of(scratch, type_));
     });
     if (holds_weights_) {
@@ -144,7 +144,7 @@ class Winograd {
     }
     for_each(count, [&](int64_t i, char* own) {
       const Address scratch = Address::Of(own, type_);
-      if (!run.tiles->winograd_output(
+      if (!run.loops->winograd_output(
               sums + i * out_row_, out_pitch_,
               {run[layer.out], layer.bias, run[layer.residual], layer.epilogue},
               tiling_.Output(first + i), scratch)) {

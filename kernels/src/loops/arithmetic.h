@@ -1,8 +1,8 @@
 // Arithmetic on blocks, and copies of them.
 #pragma once
 
-#include "../loops/copy.h"
 #include "channels.h"
+#include "copy.h"
 
 namespace paddle_kernels {
 namespace {

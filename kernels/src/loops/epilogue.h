@@ -1,8 +1,8 @@
 // The activation and the scalars that follow a sum. Each treats NaN as Paddle's kernel does.
 #pragma once
 
-#include "../loops/unary.h"
 #include "channels.h"
+#include "unary.h"
 
 namespace paddle_kernels {
 namespace {

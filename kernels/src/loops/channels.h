@@ -1,12 +1,9 @@
 // Walks along a pixel's channels, a vector at a time.
-//
-// The rules of loops/lanes.h hold in this folder too.
 #pragma once
 
 #include <utility>
 
-#include "../loops/splat.h"
-#include "../tiles.h"
+#include "splat.h"
 
 #define PADDLE_KERNELS_LAMBDA __attribute__((always_inline))
 

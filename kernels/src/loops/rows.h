@@ -1,8 +1,8 @@
 // Sums, layer norms and softmax, along dense rows.
 #pragma once
 
-#include "../loops/normalization.h"
 #include "channels.h"
+#include "normalization.h"
 
 namespace paddle_kernels {
 namespace {
