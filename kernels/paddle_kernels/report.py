@@ -1,41 +1,37 @@
 """The report that a board's owner sends: the machine, and results and times beside Paddle's own."""
 
-import ctypes
 import os
 import platform
-import re
-from pathlib import Path
 
 import numpy as np
 import paddle
 
-from . import library, trials
+from . import cores, cpus, library, trials
 
-# Of the largest result. The sums here are short, so rounding stays far below it.
+# The largest difference allowed, as a share of the largest result. Rounding stays far below it.
 TOLERANCE = 1e-4
-# What names the CPU in /proc/cpuinfo, on x86-64, aarch64 and riscv64.
-CPU_FIELDS = ("model name", "CPU implementer", "CPU part", "uarch", "mvendorid", "isa")
-
-
-def describe_cpu() -> str:
-    fields = dict(re.findall(r"^(.*?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
-    return ", ".join([platform.machine(), *(fields[name] for name in CPU_FIELDS if name in fields)])
 
 
 def show_machine() -> None:
     loaded = library.loaded()
     target = loaded.paddle_kernels_target().decode() if loaded else f"none: {library.obstacle()}"
+    usable = f"this process may run on {len(os.sched_getaffinity(0))} of {os.cpu_count()} cores"
     facts = {
-        "CPU": describe_cpu(),
-        "Cores": f"{len(os.sched_getaffinity(0))} of {os.cpu_count()}",
+        "CPU": f"{platform.machine()}; {usable}",
+        "Cores": f"\n{'':9}".join(cpus.describe(loaded)),
         "System": f"Linux {platform.release()}, Python {platform.python_version()}",
         "Paddle": f"{paddle.__version__}, commit {paddle.version.commit[:10]}",
         "Vectors": target,
     }
-    if loaded:
-        loaded.paddle_kernels_engine_target.restype = ctypes.c_char_p
-        facts["Engine"] = loaded.paddle_kernels_engine_target().decode()
     print(*(f"{name:9}{fact}" for name, fact in facts.items()), sep="\n", flush=True)
+
+
+def show_row(trial: trials.Trial) -> bool:
+    """Return whether the result agrees with Paddle's own."""
+    difference = np.abs(trial.ours - trial.theirs).max() / np.abs(trial.theirs).max()
+    on, off = trial.seconds_on * 1e3, trial.seconds_off * 1e3
+    print(f"{trial.name:24}{on:10.3f}{off:10.3f}{off / on:10.1f}{difference:12.0e}", flush=True)
+    return bool(difference <= TOLERANCE)
 
 
 def show_comparison() -> bool:
@@ -44,15 +40,18 @@ def show_comparison() -> bool:
         print("\nPaddle runs its own kernels, so there is nothing to compare.")
         return True
     print(f"\n{'':24}{'on, ms':>10}{'off, ms':>10}{'speed-up':>10}{'difference':>12}")
-    wrong = []
-    for trial in trials.run_all():
-        difference = np.abs(trial.ours - trial.theirs).max() / np.abs(trial.theirs).max()
-        times = f"{trial.on * 1e3:10.3f}{trial.off * 1e3:10.3f}{trial.off / trial.on:10.1f}"
-        print(f"{trial.name:24}{times}{difference:12.0e}", flush=True)
-        if not difference <= TOLERANCE:
-            wrong.append(trial.name)
+    wrong = [trial.name for trial in trials.operator_trials() if not show_row(trial)]
+    model = trials.model_trial()
+    if not show_row(model):
+        wrong.append(model.name)
     if wrong:
         print(f"\nWRONG: {', '.join(wrong)}. Set PADDLE_KERNELS=0, and send us this report.")
     else:
         print("\nEvery result agrees with Paddle's own.")
+    threads, (_, _, height, width) = cores.threads(None), trials.IMAGE_SHAPE
+    on, off = model.seconds_on * 1e3, model.seconds_off * 1e3
+    print(
+        f"{model.name}, {height}x{width}, on {threads} thread{'s' * (threads > 1)}: "
+        f"{on:.1f} ms with the engine, {off:.1f} ms without."
+    )
     return not wrong

@@ -1,9 +1,10 @@
-"""A few operators and a small network, each run with the library on and off."""
+"""A few operators and a small whole model, each run with the library on and off."""
 
 import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,18 +14,24 @@ import paddle
 import paddle.nn.functional as F
 from paddle import inference, nn
 
-from . import library, timing
+from . import cores, library, timing
 
-IMAGE_SHAPE = (1, 3, 96, 96)
+MODEL_NAME = "MobileNetV1 0.5"
+IMAGE_SHAPE = (1, 3, 224, 224)
+# The output channels and the stride of each of its separable convolutions.
+MODEL_BLOCKS = (
+    *((32, 1), (64, 2), (64, 1), (128, 2), (128, 1), (256, 2)),
+    *((256, 1),) * 5,
+    *((512, 2), (512, 1)),
+)
 
 
 class Trial(NamedTuple):
     name: str
     ours: Any
     theirs: Any
-    # In seconds.
-    on: float
-    off: float
+    seconds_on: float
+    seconds_off: float
 
 
 def tensor(*shape: int) -> Any:
@@ -51,34 +58,43 @@ def operators() -> dict[str, Callable[[], Any]]:
     }
 
 
-def save_network(prefix: Path) -> None:
-    """The first stages of a mobile backbone, as OCR's detectors have."""
+def convolution(inputs: int, outputs: int, size: int, stride: int, groups: int) -> list[Any]:
+    layer = nn.Conv2D(inputs, outputs, size, stride, size // 2, groups=groups, bias_attr=False)
+    return [layer, nn.BatchNorm2D(outputs, momentum=0.0), nn.ReLU()]
+
+
+def save_model(prefix: Path) -> None:
     paddle.seed(0)
-    layers = [nn.Conv2D(3, 16, 3, 2, 1)]
-    for width in (16, 32, 64):
-        layers += [nn.Conv2D(width, width, 3, 1, 1, groups=width), nn.BatchNorm2D(width)]
-        layers += [nn.Hardswish(), nn.Conv2D(width, 2 * width, 1), nn.ReLU()]
-    paddle.jit.save(
-        nn.Sequential(*layers).eval(), str(prefix), [paddle.static.InputSpec(IMAGE_SHAPE)]
-    )
+    width = 16
+    layers = convolution(3, width, 3, 2, 1)
+    for wider, stride in MODEL_BLOCKS:
+        layers += convolution(width, width, 3, stride, width) + convolution(width, wider, 1, 1, 1)
+        width = wider
+    model = nn.Sequential(*layers, nn.AdaptiveAvgPool2D(1), nn.Flatten(), nn.Linear(width, 1000))
+    # This pass sets the batch norms' statistics. Without them, random weights give almost zero.
+    with paddle.no_grad(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "When training")
+        model(tensor(*IMAGE_SHAPE))
+    paddle.jit.save(model.eval(), str(prefix), [paddle.static.InputSpec(IMAGE_SHAPE)])
 
 
 def time_predictor(prefix: str) -> None:
     config = inference.Config(f"{prefix}.json", f"{prefix}.pdiparams")
     config.disable_glog_info()
+    config.set_cpu_math_library_num_threads(cores.threads(None))
     predictor, image = inference.create_predictor(config), tensor(*IMAGE_SHAPE)
     output = predictor.run([image])[0].numpy()
-    seconds = min(timing.seconds_for(lambda: predictor.run([image]), 1) for _ in range(5))
+    seconds = min(timing.seconds_for(lambda: predictor.run([image]), 1) for _ in range(3))
     np.savez(prefix, output=output, seconds=seconds)
 
 
-def predictor_trial() -> Trial:
+def model_trial() -> Trial:
     """The engine is chosen as a predictor is made, so each side gets a process of its own."""
     sides = []
     with tempfile.TemporaryDirectory() as folder:
-        prefix = Path(folder, "network")
-        save_network(prefix)
-        for setting in "10":
+        prefix = Path(folder, "model")
+        save_model(prefix)
+        for setting in ("1", "0"):
             command = [sys.executable, "-W", "ignore", "-m", __name__, str(prefix)]
             if subprocess.call(command, env=os.environ | {"PADDLE_KERNELS": setting}, cwd=folder):
                 sys.exit(
@@ -87,16 +103,15 @@ def predictor_trial() -> Trial:
             with np.load(f"{prefix}.npz") as saved:
                 sides.append((saved["output"], float(saved["seconds"])))
     (ours, on), (theirs, off) = sides
-    return Trial("a network's predictor", ours, theirs, on, off)
+    return Trial(MODEL_NAME, ours, theirs, on, off)
 
 
-def run_all() -> Iterator[Trial]:
+def operator_trials() -> Iterator[Trial]:
     for name, work in operators().items():
         ours = work().numpy()
         with library.turned_off():
             theirs = work().numpy()
         yield Trial(name, ours, theirs, *timing.on_and_off(work, rounds=3))
-    yield predictor_trial()
 
 
 if __name__ == "__main__":
