@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
+include(cmake/find_compiler.cmake)
 project(paddle_kernels LANGUAGES CXX)
 
 option(PADDLE_KERNELS_WITH_PADDLE "Build the library itself, and not only its Paddle-free parts" ON)
@@ -28,7 +29,7 @@ if(PADDLE_KERNELS_WITH_PADDLE)
   add_library(wrappers OBJECT src/wrappers/install.cc)
   target_link_libraries(wrappers PRIVATE paddle_headers)
 
-  add_library(paddle_kernels SHARED)
+  add_library(paddle_kernels SHARED src/vlen.cc)
   target_link_libraries(paddle_kernels PRIVATE wrappers loops paddle_headers ${PADDLE_LIBRARIES})
   # Paddle's libraries are loaded already, so no path to them is recorded.
   set_target_properties(paddle_kernels PROPERTIES SKIP_BUILD_RPATH ON)

@@ -1,5 +1,7 @@
 # Gives the target highway, and HIGHWAY_LICENSE where the text can be found. Only headers are used.
 
+# Debian 13 has this release.
+set(OLDEST_HIGHWAY 1.2)
 set(HIGHWAY_URL "https://github.com/google/highway/archive/refs/tags/1.4.0.tar.gz"
     CACHE STRING "Where Highway is downloaded from, if none is installed")
 set(HIGHWAY_SHA256 "e72241ac9524bb653ae52ced768b508045d4438726a303f10181a38f764a453c"
@@ -8,7 +10,7 @@ set(HIGHWAY_SHA256 "e72241ac9524bb653ae52ced768b508045d4438726a303f10181a38f764a
 function(is_recent_highway result folder)
   file(READ "${folder}/hwy/base.h" header)
   string(REGEX MATCH "HWY_MAJOR ([0-9]+)\n#define HWY_MINOR ([0-9]+)" _ "${header}")
-  if(NOT "${CMAKE_MATCH_1}.${CMAKE_MATCH_2}" VERSION_GREATER_EQUAL 1.4)
+  if(NOT "${CMAKE_MATCH_1}.${CMAKE_MATCH_2}" VERSION_GREATER_EQUAL OLDEST_HIGHWAY)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
@@ -26,8 +28,8 @@ if(NOT HIGHWAY_INCLUDE_DIR)
   endif()
   if(failed OR NOT hash STREQUAL HIGHWAY_SHA256)
     message(FATAL_ERROR
-      "paddle-kernels found no Highway 1.4 or newer, and cannot use ${HIGHWAY_URL}: ${problem}. "
-      "Install Highway, or unpack its sources, and name that folder in CMAKE_PREFIX_PATH.")
+      "paddle-kernels found no Highway ${OLDEST_HIGHWAY} or newer, and cannot use ${HIGHWAY_URL}: "
+      "${problem}. Unpack a copy of that file, and name its folder in CMAKE_PREFIX_PATH.")
   endif()
   file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${PROJECT_BINARY_DIR}/download")
   file(GLOB unpacked "${PROJECT_BINARY_DIR}/download/*")

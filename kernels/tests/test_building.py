@@ -1,7 +1,8 @@
-"""Where the build finds Highway, and what it says when it cannot go on."""
+"""Where the build finds a compiler and Highway, and what it says when it cannot go on."""
 
 import functools
 import hashlib
+import os
 import tarfile
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -41,7 +42,25 @@ def test_with_another_paddle(tmp_path, changes, text):
 @pytest.mark.parametrize(("machine", "version"), [("x86_64", 11), ("riscv64", 13)])
 def test_with_an_old_compiler(tmp_path, machine, version):
     cxx = f"{compiler(machine)} -U__GNUC__ -D__GNUC__={version}"
-    assert_one_error(configure(tmp_path, cxx=cxx), f"is GNU {version}.", f"CXX=g++-{version + 1}")
+    assert_one_error(
+        configure(tmp_path, cxx=cxx), f"is GNU {version}.", f"package g++-{version + 1}"
+    )
+
+
+@pytest.mark.parametrize(("default", "chosen"), [(13, "g++-14"), (15, "g++")])
+def test_pip_chooses_a_compiler_that_is_new_enough(tmp_path, default, chosen):
+    """On riscv64, Ubuntu 24.04's default is GCC 13, which is also what its Python names."""
+    for name, version in {"g++": default, "g++-14": 14}.items():
+        (tmp_path / name).write_text(
+            f'#!/bin/sh\n[ "$1" = -dumpfullversion ] && exec echo {version}.1.0\n'
+            f'exec {compiler("riscv64")} "$@"\n'
+        )
+        (tmp_path / name).chmod(0o755)
+    # Without a Paddle, the build stops just after it has accepted the compiler.
+    python = new_venv(tmp_path / "venv", without=["paddle"])
+    path = f"PATH={tmp_path}:{os.environ['PATH']}"
+    result = run("env", "-uCXX", path, python, *PIP_INSTALL, PROJECT)
+    assert_one_error(result, f"compiler: {tmp_path / chosen} ", "Install paddlepaddle first")
 
 
 @pytest.fixture
