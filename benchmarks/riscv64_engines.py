@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from paddle_feedstock.fetching.rapidocr import unpacked
 from paddle_feedstock.rehearsal import toolchain
 from paddle_feedstock.toolbox.messages import Failure, say
 from paddle_feedstock.toolbox.processes import Command, run
@@ -15,7 +16,6 @@ from . import OCR_NAMES, environments
 from .cross_builds import KERNELS, build
 from .environments import HERE, MODULE_PATH, digests
 from .instructions import Count, count, counting_qemu
-from .ocr import unpacked
 
 NCNN, PNNX = "ncnn==1.0.20261020", "pnnx==20261020"
 # ncnn takes no batches.

@@ -7,6 +7,7 @@ from running import PROGRAMS, complete
 
 from benchmarks import ocr
 from paddle_feedstock import FEEDSTOCK
+from paddle_feedstock.fetching import rapidocr
 from support import output_of
 
 
@@ -26,6 +27,6 @@ def test_the_service_of_the_users_page(options, ours, tmp_path):
     manual = (FEEDSTOCK / "docs/users.md").read_text(encoding="utf-8")
     code = re.search(r"`service\.py`.*?```python\n(.*?)```", manual, re.DOTALL)[1]
     (tmp_path / "service.py").write_text(code)
-    gunicorn = ocr.unpacked("gunicorn", "gunicorn==27.0.1")
+    gunicorn = rapidocr.unpacked("gunicorn", "gunicorn==27.0.1")
     env = {"PYTHONPATH": f"{ocr.module_path(ours)}:{gunicorn}", "HOME": tmp_path}
     print(complete(ours, "serve_pages.py", 1000, *options, env=env, cwd=tmp_path, timeout=1200))
