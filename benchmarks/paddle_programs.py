@@ -5,7 +5,6 @@ from pathlib import Path
 
 from paddle_feedstock import RECIPE
 from paddle_feedstock.fetching import official_wheel, tools
-from paddle_feedstock.rehearsal.kernels import link_options
 from paddle_feedstock.rehearsal.recipe_run import PROGRAMS, REPLAY
 from paddle_feedstock.rehearsal.toolchain import TRIPLET, Toolchain
 from paddle_feedstock.toolbox.messages import say
@@ -47,7 +46,11 @@ def build(toolchain: Toolchain, source: Path, sleef: bool = False) -> Path:
     """The program is kept until one of its inputs changes."""
     folders = (patched_headers(toolchain), toolchain.headers, toolchain.headers / "eigen3")
     flags = [*FLAGS, *(f"-I{folder}" for folder in folders)]
-    libraries = [*link_options(toolchain)]
+    # The emulator chooses which libblas.so.3 the program then gets.
+    libraries: list[str | Path] = [
+        toolchain.libraries / "blas/libblas.so.3",
+        "-Wl,--allow-shlib-undefined",
+    ]
     if sleef:
         flags += ["-DPADDLE_WITH_SLEEF", "-DPADDLE_SLEEF_POW_PRECISION=10"]
         libraries.append(toolchain.libraries / "libsleef.so.3")

@@ -48,9 +48,8 @@ def toolchain():
 
 
 @pytest.fixture(scope="module")
-def replay(toolchain, tmp_path_factory):
-    program = kernels.build_replay(toolchain, tmp_path_factory.mktemp("replay") / "kernels")
-    return [*toolchain.emulator("VLEN 256", "netlib"), program]
+def replay(toolchain):
+    return [*toolchain.emulator("VLEN 256"), kernels.build_replay(toolchain)]
 
 
 def test_counts_are_printed_whole_and_ratios_are_not():

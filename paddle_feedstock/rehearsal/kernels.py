@@ -1,4 +1,4 @@
-"""On riscv64 the kernel library's loops are right, and run only on a CPU that has vectors."""
+"""On riscv64 the kernel library's loops are right, and its vector code runs only where it can."""
 
 import json
 import runpy
@@ -10,12 +10,12 @@ from .. import KERNELS
 from ..fetching import official_wheel, tools
 from ..toolbox.messages import Failure
 from ..toolbox.processes import Command, on_all_cores, run
-from ..toolbox.storage import emptied, once, sha256
+from ..toolbox.storage import emptied, once
 from .execution import build_program
 from .recipe_run import REPLAY, StandInBuild
 from .toolchain import CPUS, Toolchain
+from .tree import fingerprint
 
-SOURCES = KERNELS / "src"
 # The cases, their bounds and the program that runs them belong to the library's own tests.
 LIMITS = runpy.run_path(str(REPLAY / "traces/bounds.py"))
 BOUNDS: dict[str, float] = LIMITS["BOUNDS"]
@@ -25,44 +25,27 @@ PADDLE_SCALAR_BOUNDS = {"tanh": 5, "softmax": 16}
 VECTOR_CPUS = {"VLEN 256": f"{CPUS['VLEN 256']},zba=false,zbb=false,zbs=false"}
 
 
-def loop_objects(toolchain: Toolchain) -> list[Path]:
-    """Compile the loops as the recipe does, or reuse the objects of the same sources."""
+def build_replay(toolchain: Toolchain) -> Path:
+    """Build the program that replays operators through the loops, once for the same sources."""
     highway = tools.highway(tools.CHANNELS) / "include"
-    sources = [Path(__file__), *sorted(SOURCES.rglob("*.*"))]
 
-    def compile_into(folder: Path) -> None:
-        cmake, build = tools.environment("cmake", ["cmake>=3.25"]) / "bin/cmake", folder / "build"
+    def build(folder: Path) -> None:
+        cmake = tools.environment("cmake", ["cmake>=3.25"]) / "bin/cmake"
         settings = ["-DPADDLE_KERNELS_WITH_PADDLE=OFF", f"-DHIGHWAY_INCLUDE_DIR={highway}"]
         env = {"CXX": shlex.join(map(str, toolchain.command("g++"))), "CXXFLAGS": ""}
-        run([cmake, "-S", KERNELS, "-B", build, "-G", "Unix Makefiles", *settings], env=env)
-        run([cmake, "--build", build, "--target", "loops"])
-        for target in build.glob("CMakeFiles/*.dir"):
-            for code in target.rglob("*.cc.o"):
-                code.replace(folder / f"{target.stem}.o")
+        run([cmake, "-S", KERNELS, "-B", folder, "-G", "Unix Makefiles", *settings], env=env)
+        run([cmake, "--build", folder, "--target", "replay", "--parallel", "2"])
 
-    inputs = (toolchain.root, highway, [sha256(path) for path in sources])
-    return sorted(once("riscv64-loops", inputs, compile_into).glob("*.o"))
-
-
-def link_options(toolchain: Toolchain) -> Command:
-    """The emulator chooses which libblas.so.3 the program then gets."""
-    return [toolchain.libraries / "blas/libblas.so.3", "-Wl,--allow-shlib-undefined"]
-
-
-def build_replay(toolchain: Toolchain, program: Path, *flags: str) -> Path:
-    """Build the program that replays operators through the loops."""
-    options: Command = ["-std=c++17", "-O2", f"-I{SOURCES}", *flags, "-o", program]
-    inputs = [REPLAY / "kernels.cc", *loop_objects(toolchain), *link_options(toolchain)]
-    run([*toolchain.command("g++"), *options, *inputs])
-    return program
+    inputs = (toolchain.root, highway, fingerprint(KERNELS))
+    return once("riscv64-replay", inputs, build) / "replay"
 
 
 def check_choice(program: Path, toolchain: Toolchain) -> None:
-    without_loops = {
+    without_vectors = {
         "no V": toolchain.emulator("no V"),
         "PADDLE_KERNELS=0": toolchain.emulator("VLEN 256", "openblas", PADDLE_KERNELS="0"),
     }
-    for setting, emulator in without_loops.items():
+    for setting, emulator in without_vectors.items():
         if run([*emulator, program]).strip() != "scalar":
             raise Failure(f"{setting}: the vector loops were chosen")
 
@@ -72,7 +55,7 @@ def measure_errors(built: StandInBuild, toolchain: Toolchain) -> list[dict[str, 
     judge: Command = [official_wheel.venv_python(), "-B", "-m", "traces.accuracy", folder]
     env = {"PYTHONPATH": str(REPLAY)}
     run(judge, env=env)
-    loops = build_replay(toolchain, folder / "kernels")
+    loops = build_replay(toolchain)
     check_choice(loops, toolchain)
 
     def replay(cpu: str) -> Path:
@@ -95,7 +78,7 @@ def measure_errors(built: StandInBuild, toolchain: Toolchain) -> list[dict[str, 
 
 def check_isolation(built: StandInBuild, toolchain: Toolchain) -> str:
     """Vector code that the linker could share, or that runs at load, would crash plain rv64gc."""
-    (loops,) = (path for path in loop_objects(toolchain) if path.stem == "vector_loops")
+    (loops,) = build_replay(toolchain).parent.glob("CMakeFiles/vector_loops.dir/**/*.o")
     symbols = run([*toolchain.command("nm"), "--demangle", "--defined-only", loops])
     lines = [line.split(maxsplit=2) for line in symbols.splitlines()]
     if shared := [name for _, kind, name in lines if kind in "TW" or "_GLOBAL__sub" in name]:

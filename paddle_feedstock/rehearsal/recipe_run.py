@@ -148,4 +148,9 @@ def check_library(built: StandInBuild, toolchain: Toolchain) -> str:
     for name in (f"{kernels.PACKAGE}/{kernels.LIBRARY}", kernels.STARTER):
         if not (site / name).is_file():
             raise Failure(f"{name} is absent")
-    return "packaged"
+    # The linker records each extension that any of the library's files was compiled for.
+    library = site / kernels.PACKAGE / kernels.LIBRARY
+    has_vectors = "_v1p0" in run([*toolchain.command("readelf"), "--arch-specific", library])
+    if has_vectors == built.plan.scalar:
+        raise Failure(f"its vector code is {'not asked for' if has_vectors else 'absent'}")
+    return f"packaged, {'with' if has_vectors else 'without'} vector code"
