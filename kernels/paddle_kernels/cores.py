@@ -1,7 +1,6 @@
 """How many threads this process may use, under its affinity and its container's CPU quota."""
 
 import os
-import platform
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -66,9 +65,7 @@ def count_in_environment(variable: str = "OMP_NUM_THREADS") -> int | None:
 def threads(chosen: int | None) -> int:
     """The size of a pool, given the number that the user set in a Config, if any."""
     limit = usable()
-    # On x86-64, upstream's default is one, and servers are set up for that.
-    default = 1 if platform.machine() == "x86_64" else limit
-    return max(min(chosen or count_in_environment() or default, limit), 1)
+    return max(min(chosen or count_in_environment() or limit, limit), 1)
 
 
 def limit_libraries() -> None:

@@ -1,7 +1,6 @@
 """The count of usable cores, on cgroup trees laid out as Linux and Docker lay them out."""
 
 import os
-import platform
 
 import pytest
 
@@ -62,27 +61,24 @@ def test_the_tightest_quota_counts(name, lay_out):
 
 
 @pytest.mark.parametrize(
-    ("machine", "chosen", "variable", "expected"),
+    ("chosen", "variable", "expected"),
     [
-        ("x86_64", None, "", 1),
-        ("riscv64", None, "", 4),
-        ("riscv64", None, "many", 4),
-        ("riscv64", 1, "3", 1),
-        ("x86_64", None, "3,2", 3),
-        ("x86_64", None, "16", 4),
-        ("x86_64", 10, "", 4),
+        (None, "", 4),
+        (None, "many", 4),
+        (1, "3", 1),
+        (None, "3,2", 3),
+        (None, "16", 4),
+        (10, "", 4),
     ],
 )
-def test_the_config_then_the_variable(machine, chosen, variable, expected, lay_out, monkeypatch):
+def test_the_config_then_the_variable(chosen, variable, expected, lay_out, monkeypatch):
     lay_out("0::/", "/", {"cpu.max": "400000 100000"})
-    monkeypatch.setattr(platform, "machine", lambda: machine)
     monkeypatch.setenv("OMP_NUM_THREADS", variable)
     assert cores.threads(chosen) == expected
 
 
 def test_the_official_wheels_own_setting_is_no_choice(lay_out, monkeypatch):
     lay_out("0::/", "/", {"cpu.max": "400000 100000"})
-    monkeypatch.setattr(platform, "machine", lambda: "aarch64")
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert cores.threads(None) == 1
     cores.paddle_set_the_variable = True
