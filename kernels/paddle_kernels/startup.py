@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
 
-from . import cores, library, predictor
+from . import cores, library
 from .fixes.fix import RELEASES, Fix
 from .fixes.table import FIXES
 
@@ -41,7 +41,6 @@ def apply(fix: Fix, module: ModuleType) -> None:
 def start_kernels(threads_were_chosen: bool, base: ModuleType) -> None:
     cores.paddle_set_the_variable = not threads_were_chosen and "OMP_NUM_THREADS" in os.environ
     try:
-        predictor.install(base.core)
         library.load()
         cores.limit_libraries()
     except Exception as error:

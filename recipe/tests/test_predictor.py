@@ -1,10 +1,6 @@
 """Predictors, small enough to run under an emulator."""
 
 import gc
-import os
-import subprocess
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +12,6 @@ from paddle.nn import functional
 
 IMAGE = np.random.default_rng(0).standard_normal((1, 16, 6, 6)).astype("float32")
 FILTER = np.random.default_rng(1).standard_normal((16, 16, 1, 1)).astype("float32")
-with_guard = pytest.mark.skipif(
-    not find_spec("paddle_kernels"), reason="a build from recipe/ alone is a plain Paddle"
-)
 
 
 def export(finish, folder):
@@ -52,14 +45,6 @@ def from_buffers(files):
     config = inference.Config()
     config.set_model_buffer(program, len(program), parameters, len(parameters))
     return config
-
-
-def files_in_memory(listing):
-    return listing.count("paddle-model")
-
-
-def own_files():
-    return " ".join(str(link.resolve()) for link in Path("/proc/self/fd").iterdir())
 
 
 ENDINGS = {
@@ -113,34 +98,14 @@ def test_pools_and_clones(detector):
         check(predictor, expected)
 
 
-@with_guard
-def test_a_model_in_buffers_lives_as_long_as_its_predictors(detector):
+def test_a_model_in_buffers_outlives_its_first_predictor_and_keeps_no_file(detector):
     files, expected = detector
     gc.collect()
-    before = files_in_memory(own_files())
+    before = set(Path("/proc/self/fd").iterdir())
     clone = inference.create_predictor(from_buffers(files)).clone()
     gc.collect()
     check(clone.clone(), expected)
-    assert files_in_memory(own_files()) == before + 2
-    del clone
-    gc.collect()
-    assert files_in_memory(own_files()) == before
-
-
-@with_guard
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_children_neither_remove_nor_inherit_a_model_in_buffers(detector):
-    files, expected = detector
-    predictor = inference.create_predictor(from_buffers(files))
-    if not (child := os.fork()):
-        # This is what a normal exit would clean up.
-        import_module("paddle_kernels.predictor.making").origin_of.clear()
-        os._exit(0)
-    assert os.waitpid(child, 0)[1] == 0
-    check(predictor.clone(), expected)
-
-    listing = subprocess.check_output(["ls", "-l", "/proc/self/fd"], close_fds=False, text=True)
-    assert files_in_memory(listing) == 0 < files_in_memory(own_files())
+    assert set(Path("/proc/self/fd").iterdir()) <= before
 
 
 @pytest.mark.parametrize("option", ["use_optimized_model", "enable_save_optim_model"])
@@ -154,9 +119,11 @@ def test_an_optimized_model_can_be_read_back(option, tmp_path):
     check(inference.create_predictor(config), expected)
 
 
-@pytest.mark.parametrize("text", ['{"program": {"regions": [', "{}"], ids=["cut off", "empty"])
-def test_a_damaged_model_gets_paddles_own_error(text, detector, tmp_path):
-    (_, parameters), _ = detector
-    (tmp_path / "model.json").write_text(text)
-    with pytest.raises((RuntimeError, ValueError), match=r"Invalid model file|json\.exception"):
-        inference.create_predictor(inference.Config(str(tmp_path / "model.json"), parameters))
+@pytest.mark.parametrize("index", [0, 1], ids=["model", "parameters"])
+def test_a_file_that_is_cut_short_is_named(index, detector, tmp_path):
+    files = list(detector[0])
+    short = tmp_path / Path(files[index]).name
+    short.write_bytes(Path(files[index]).read_bytes()[:-100])
+    files[index] = str(short)
+    with pytest.raises(ValueError, match=f"{short.name}: .*cut short"):
+        inference.create_predictor(inference.Config(*files))

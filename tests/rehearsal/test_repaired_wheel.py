@@ -48,5 +48,5 @@ def test_its_copies_give_way_to_the_environments_libraries(stand_in, riscv, tool
     ]
     extract(package, tmp_path / "package")
     libraries = {path.name for path in tmp_path.glob("package/**/*.so*")}
-    own = ("common", "paddle", "paddle_kernels", "paddle_threads", "phi", "phi_core")
+    own = ("common", "paddle", "paddle_fixes", "paddle_kernels", "phi", "phi_core")
     assert libraries == {f"lib{name}.so" for name in own}

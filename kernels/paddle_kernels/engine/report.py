@@ -11,7 +11,7 @@ import numpy as np
 from paddle import inference
 
 from .. import library
-from ..predictor.making import origin_of
+from ..predictor.api import rewritten_of
 from .formats.parameters import Mismatch
 from .partitioning import FEEDS, Partition, partition
 
@@ -72,7 +72,7 @@ def feed(predictor: Any, parts: Partition, shapes: list[list[int]]) -> bool:
 
 def show_times(predictor: Any, parts: Partition) -> None:
     predictor.run()
-    rewritten = next((one for one in origin_of[predictor].needs if hasattr(one, "prepared")), None)
+    rewritten = rewritten_of(predictor)
     subgraphs = parts.subgraphs if rewritten else []
     clocks = [np.zeros(len(subgraph.steps) + 1) for subgraph in subgraphs]
     for index, clock in enumerate(clocks):

@@ -4,6 +4,7 @@ One fault of OpenBLAS must be cured before numpy is loaded, which is too early f
 openblas.py.
 """
 
+from ..predictor import api, compiled, loaders
 from . import graphs, in_place, indexing, loading, native, scalars
 from .fix import Fix
 
@@ -146,5 +147,135 @@ FIXES = (
         "DataLoader.from_generator's worker overflows /dev/shm, and can lose its last batches.",
         "paddle.base.reader",
         loading.pipe_generated_batches,
+    ),
+    Fix(
+        "threads_at_one_predictor",
+        "Threads that use one predictor at the same time get each other's answers.",
+        CORE,
+        api.install,
+        upstream="Issue 56524 and PaddleOCR's issue 18268 report it.",
+    ),
+    Fix(
+        "handle_outlives_predictor",
+        "A handle points into its predictor after that is freed.",
+        CORE,
+        api.install,
+        upstream="FastDeploy's issue 2170 reports it.",
+    ),
+    Fix(
+        "freeing_a_clone",
+        "Freeing one clone of a .pdmodel frees the parameters of all.",
+        CORE,
+        api.install,
+    ),
+    Fix(
+        "clone_of_a_translated_model",
+        "A .pdmodel with enable_new_ir cannot be cloned.",
+        CORE,
+        api.install,
+    ),
+    Fix(
+        "lent_tensors",
+        "A predictor reads a strided view in the wrong order, and overwrites what it was lent.",
+        CORE,
+        api.install,
+    ),
+    Fix(
+        "same_output_twice",
+        "Of two outputs of a JSON model that have the same value, one cannot be read.",
+        CORE,
+        api.install,
+    ),
+    Fix(
+        "json_in_a_buffer",
+        "A JSON model in Config.set_model_buffer, or under another ending, crashes.",
+        CORE,
+        api.install,
+    ),
+    Fix(
+        "memory_optim_with_json",
+        "A JSON model does not load after Config.enable_memory_optim.",
+        CORE,
+        api.install,
+    ),
+    Fix(
+        "onednn_in_float32",
+        "oneDNN, which is on by default, silently gets some models wrong and fails on others.",
+        CORE,
+        api.install,
+    ),
+    Fix(
+        "onednn_in_low_precision",
+        "oneDNN's int8 and bfloat16 have those faults too, and int8 overflows without VNNI.",
+        CORE,
+        api.install,
+    ),
+    Fix(
+        "damaged_files_in_a_predictor",
+        "Parameters that are cut short give wrong numbers, and a damaged model crashes.",
+        CORE,
+        api.install,
+    ),
+    Fix(
+        "damaged_files_in_jit_load",
+        "The same holds for paddle.jit.load.",
+        "paddle.jit.api",
+        loaders.fix_jit_load,
+    ),
+    Fix(
+        "damaged_files_in_load_inference_model",
+        "The same holds for paddle.static.load_inference_model.",
+        "paddle.static.io",
+        loaders.fix_static_io,
+    ),
+    Fix(
+        "damaged_files_in_other_loaders",
+        "The same holds for paddle.load and load_vars. Paddle 3.2 also refuses models from 3.3.",
+        CORE,
+        loaders.fix_core,
+    ),
+    Fix(
+        "float64_attributes_in_paddle2onnx",
+        "paddle2onnx 2.1 crashes on a resize by a factor, whose attribute is float64 in 3.3.",
+        "paddle2onnx.paddle2onnx_cpp2py_export",
+        loaders.fix_onnx_export,
+        releases=("3.3.1",),
+    ),
+    Fix(
+        "run_stops_other_threads",
+        "A predictor keeps the GIL while it runs.",
+        CORE,
+        compiled.fix_runs,
+        upstream="PaddleOCR's issue 10433 reports it.",
+    ),
+    Fix(
+        "threads_after_a_predictor",
+        "A predictor leaves MKL, OpenMP or OpenBLAS on one thread for the rest of the process.",
+        CORE,
+        compiled.fix_runs,
+    ),
+    Fix(
+        "collector_thread",
+        "Each executor frees tensors on a thread of its own, so a forked child can hang.",
+        CORE,
+        compiled.installer("collector"),
+    ),
+    Fix(
+        "start_value_of_a_loop",
+        "A static graph frees a loop's start value, even if it is read again after the loop.",
+        CORE,
+        compiled.installer("loops"),
+    ),
+    Fix(
+        "value_that_passes_through_a_branch",
+        "A static graph overwrites a value that a branch or an idle loop has passed on.",
+        CORE,
+        compiled.installer("overwriting"),
+    ),
+    Fix(
+        "float_times_integer_matrix",
+        "A static graph multiplies two matrices in the second one's type, even a narrower one.",
+        CORE,
+        compiled.installer("mixed_products"),
     ),
 )

@@ -6,7 +6,8 @@ from typing import Any
 
 Function = Callable[..., Any]
 
-_replacements: set[Function] = set()
+# A list, because the methods of pybind11 have no hash.
+_replacements: list[Function] = []
 
 
 def replace(owner: object, name: str, make: Callable[[Function], Function]) -> None:
@@ -18,7 +19,7 @@ def replace(owner: object, name: str, make: Callable[[Function], Function]) -> N
     if original in _replacements:
         raise LookupError(f"another fix has wrapped {full_name} already")
     replacement = functools.wraps(original)(make(original))
-    _replacements.add(replacement)
+    _replacements.append(replacement)
     setattr(owner, name, replacement)
 
 

@@ -3,17 +3,10 @@
 The tables hold every difference between the operators in pd_op.h of 3.3.1 and of 3.2.2.
 """
 
-import itertools
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib import import_module
-from pathlib import Path
-from types import ModuleType
-from typing import Any
 
-from .json_program import Json, edited
-from .model_files import MemoryFile, is_json
-from .wrapping import wrap
+from .json_program import Json, edit_operators, settings, unused_numbers
 
 FORMAT_OF_3_3 = 4
 # Their attributes were float32, and are float64 in 3.3.
@@ -35,10 +28,6 @@ def this_release() -> str:
     return str(import_module("paddle.version").full_version)
 
 
-def is_older() -> bool:
-    return this_release().startswith("3.2.")
-
-
 def narrow(attribute: Json) -> None:
     if attribute["#"] == "0.a_f64":
         attribute["#"] = "0.a_f32"
@@ -47,35 +36,39 @@ def narrow(attribute: Json) -> None:
             narrow(element)
 
 
+def with_float32_attributes(operator: Json) -> list[Json]:
+    if operator["#"].removeprefix("1.").rstrip("_") in WIDENED:
+        for attribute in operator["A"]:
+            narrow(attribute["AT"])
+    return [operator]
+
+
 def flag(name: str, value: bool) -> Json:
     return {"N": name, "AT": {"#": "0.a_bool", "D": value}}
 
 
-def older_operators(operator: Json, unused_numbers: Iterator[int]) -> list[Json]:
+def older_operators(operator: Json, numbers: Iterator[int]) -> list[Json]:
     if not operator["#"].startswith("1."):
         return [operator]
     # A final underscore marks the form of an operator that works in place.
     kind = operator["#"].removeprefix("1.")
-    settings = {attribute["N"]: attribute["AT"].get("D") for attribute in operator["A"]}
+    chosen = settings(operator)
 
     def in_two_steps(first: str, attributes: list[Json], second: str) -> list[Json]:
         """The first takes two inputs, and the second takes its result and any other input."""
-        between = {**operator["O"][0], "%": next(unused_numbers)}
+        between = {**operator["O"][0], "%": next(numbers)}
         inputs, rest = operator["I"][:2], [{"%": between["%"]}, *operator["I"][2:]]
         return [
             {**operator, "#": f"1.{first}", "A": attributes, "I": inputs, "O": [between]},
             {**operator, "#": f"1.{second}", "A": [], "I": rest},
         ]
 
-    if kind.rstrip("_") in WIDENED:
-        for attribute in operator["A"]:
-            narrow(attribute["AT"])
-    elif kind == "linear_v2":
-        flags = [flag("transpose_x", False), flag("transpose_y", settings["transpose_weight"])]
+    if kind == "linear_v2":
+        flags = [flag("transpose_x", False), flag("transpose_y", chosen["transpose_weight"])]
         return in_two_steps("matmul", flags, "add")
-    elif kind == "trunc_divide":
+    if kind == "trunc_divide":
         return in_two_steps("divide", [], "trunc")
-    elif kind == "dropout_" and settings["is_test"] and settings["mode"] == "upscale_in_train":
+    if kind == "dropout_" and chosen["is_test"] and chosen["mode"] == "upscale_in_train":
         # It changes nothing, so no other user of its input can tell.
         operator["#"] = "1.dropout"
     elif kind.rstrip("_") in UNKNOWN or kind in ("dropout_", "trunc_divide_"):
@@ -84,27 +77,13 @@ def older_operators(operator: Json, unused_numbers: Iterator[int]) -> list[Json]
             f"{kind}, which this Paddle {this_release()} lacks or defines otherwise. Export the "
             f"model with Paddle {this_release()}, or run it on 3.3.1."
         )
-    return [operator]
+    return with_float32_attributes(operator)
 
 
-def for_this_release(program: bytes) -> bytes:
-    if not (is_older() and is_json(program)):
-        return program
-    unused_numbers = itertools.count(len(program))
-    return edited(program, lambda op: older_operators(op, unused_numbers), FORMAT_OF_3_3)
-
-
-def guard_loaders(core: ModuleType) -> None:
-    """paddle.jit.load, paddle.load and load_inference_model all read through this function."""
-
-    def loading(load: Callable[..., Any], file_path: str, *rest: Any, **keywords: Any) -> Any:
-        # Paddle has its own message for a file that it cannot read.
-        if os.access(file_path, os.R_OK) and Path(file_path).is_file():
-            original = Path(file_path).read_bytes()
-            if (program := for_this_release(original)) != original:
-                file = MemoryFile(program)
-                return load(str(file.path), *rest, **keywords)
-        return load(file_path, *rest, **keywords)
-
-    if is_older():
-        wrap(core, "deserialize_pir_program", loading)
+def for_this_release(document: Json) -> bool:
+    """Edit the model if this Paddle needs that, and say whether it did."""
+    if not this_release().startswith("3.2.") or document["base_code"]["version"] < FORMAT_OF_3_3:
+        return False
+    numbers = unused_numbers(document)
+    edit_operators(document["program"], lambda operator: older_operators(operator, numbers))
+    return True

@@ -1,4 +1,4 @@
-// Sends a loaded library's calls of one of its own exported functions to another function.
+// Sends a loaded library's calls of an exported function to another function.
 #pragma once
 
 #include <dlfcn.h>
@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <utility>
 
@@ -18,21 +19,45 @@ class Redirector {
     dlinfo(library, RTLD_DI_LINKMAP, &map_);
   }
 
-  // Changes the vtables and the linkage table. `original` is set before any call can arrive.
+  // The first name that could not be found or redirected, or null.
+  const char* missing() const { return missing_; }
+
   template <class Function>
-  void Redirect(const char* name, Function* replacement, Function*& original) const {
-    original = reinterpret_cast<Function*>(dlsym(library_, name));
-    if (!original) return;
+  void Find(const char* name, Function*& function) {
+    function = reinterpret_cast<Function*>(dlsym(library_, name));
+    if (!function && !missing_) missing_ = name;
+  }
+
+  // Changes the vtables and the linkage table. `original` is set before any call can arrive.
+  // A replacement may need all that was asked for before it, so nothing changes after a failure.
+  template <class Function>
+  void Redirect(const char* name, Function* replacement, Function*& original) {
+    Find(name, original);
+    if (missing_) return;
+    missing_ = name;
     const uintptr_t offset = reinterpret_cast<uintptr_t>(original) - map_->l_addr;
     const auto* symbols = Table<ElfW(Sym)>(DT_SYMTAB);
+    const auto* names = Table<char>(DT_STRTAB);
     for (auto [start, bytes] : {std::pair{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}}) {
       const auto* relocations = Table<ElfW(Rela)>(start);
-      for (size_t i = 0; i < Entry(bytes) / sizeof *relocations; ++i) {
-        if (symbols[ELF64_R_SYM(relocations[i].r_info)].st_value == offset) {
-          Write(map_->l_addr + relocations[i].r_offset, reinterpret_cast<uintptr_t>(replacement));
+      for (size_t i = 0, count = Entry(bytes) / sizeof *relocations; i < count; ++i) {
+        const ElfW(Sym) & symbol = symbols[ELF64_R_SYM(relocations[i].r_info)];
+        // The library's own functions go by address, because a destructor has several names.
+        const bool matches = symbol.st_shndx == SHN_UNDEF
+                                 ? symbol.st_name && !std::strcmp(names + symbol.st_name, name)
+                                 : symbol.st_value == offset;
+        if (matches && Write(map_->l_addr + relocations[i].r_offset,
+                             reinterpret_cast<uintptr_t>(replacement))) {
+          missing_ = nullptr;
         }
       }
     }
+  }
+
+  // For a class with the static members `Call` and `original`.
+  template <class Replacement>
+  void Redirect(const char* name) {
+    Redirect(name, Replacement::Call, Replacement::original);
   }
 
  private:
@@ -50,15 +75,17 @@ class Redirector {
   }
 
   // The page stays writable, since it may also hold ordinary data.
-  static void Write(uintptr_t slot, uintptr_t value) {
+  static bool Write(uintptr_t slot, uintptr_t value) {
     const uintptr_t page = sysconf(_SC_PAGESIZE);
-    if (mprotect(reinterpret_cast<void*>(slot / page * page), page, PROT_READ | PROT_WRITE) == 0) {
-      *reinterpret_cast<uintptr_t*>(slot) = value;
-    }
+    void* first = reinterpret_cast<void*>(slot / page * page);
+    if (mprotect(first, page, PROT_READ | PROT_WRITE) != 0) return false;
+    *reinterpret_cast<uintptr_t*>(slot) = value;
+    return true;
   }
 
   void* library_;
   link_map* map_ = nullptr;
+  const char* missing_ = nullptr;
 };
 
 }  // namespace paddle_kernels

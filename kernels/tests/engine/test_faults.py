@@ -23,8 +23,8 @@ BAD_INPUTS = {
     "too many axes": (np.ones([1, 1, 3, 10, 10], "float32"), "4 axes"),
     "smaller than a filter": (np.ones([1, 3, 1, 1], "float32"), "conv2d"),
     "sizes that do not meet": (np.ones([1, 3, 11, 11], "float32"), "add"),
-    "doubles": (np.ones([1, 3, 10, 10], "float64"), "float32, but got float64"),
-    "bytes": (np.ones([1, 3, 10, 10], "uint8"), "float32, but got uint8"),
+    "doubles": (np.ones([1, 3, 10, 10], "float64"), "an input is float64"),
+    "bytes": (np.ones([1, 3, 10, 10], "uint8"), "an input is uint8"),
 }
 
 
@@ -39,7 +39,7 @@ def test_a_bad_input_is_named_and_the_next_run_works(network, name):
     (x, words), predictor = BAD_INPUTS[name], network.predictor()
     # The first run of an executor differs from its later ones.
     for side in (10, 12):
-        with pytest.raises(ValueError, match=words):
+        with pytest.raises((ValueError, NotImplementedError), match=words):
             predict(predictor, x)
         network.check(predictor, network.example([2, 3, side, side]))
 

@@ -1,14 +1,15 @@
 """What a predictor makes of its Config."""
 
 import os
+import subprocess
+import sys
 
-import paddle
 import pytest
 from paddle import inference, nn
 from paddle.base import core
-from small_models import Saved, answer
+from small_models import Built, Saved, answer, random
 
-from paddle_kernels.predictor.configuration import make_runnable
+from paddle_kernels.predictor import configuration
 
 with_onednn = pytest.mark.skipif(not core.is_compiled_with_onednn(), reason="a build without it")
 
@@ -21,9 +22,7 @@ def model(tmp_path_factory):
 
 
 def adjusted(config):
-    copy = inference.Config(config)
-    make_runnable(copy, core)
-    return copy
+    return configuration.adjusted(config, b"", True, core)
 
 
 def operators_run(config, model):
@@ -55,22 +54,25 @@ def test_the_users_changes_to_the_passes_stay(model):
 
 
 @with_onednn
-@pytest.mark.parametrize("precision", ["int8", "bfloat16"])
-def test_low_precision_keeps_onednn_and_still_resizes(precision, model):
-    config = model.config()
-    if precision == "int8":
-        config.enable_onednn_int8()
-    else:
-        # Config.enable_onednn_bfloat16 adds this pass only on a CPU with AVX-512.
-        config.pass_builder().append_pass("cpu_bfloat16_pass")
-    assert "onednn_op" in operators_run(config, model)
-
-
-@with_onednn
-def test_a_variable_gives_upstreams_onednn(tmp_path, monkeypatch):
-    monkeypatch.setenv("PADDLE_ONEDNN", "1")
+@pytest.mark.parametrize("setting", ["0", "1"])
+def test_only_the_variable_gives_onednn_and_its_int8(setting, tmp_path, monkeypatch):
+    monkeypatch.setenv("PADDLE_ONEDNN", setting)
     plain = Saved(tmp_path)
-    assert "onednn_op" in operators_run(plain.config(), plain)
+    config = plain.config()
+    config.enable_onednn_int8()
+    assert config.onednn_int8_enabled() == (setting == "1")
+    assert ("onednn_op" in operators_run(config, plain)) == (setting == "1")
+
+
+@pytest.mark.parametrize("has_cache_folder", [False, True])
+def test_an_edited_model_is_saved_where_paddle_would_save_it(has_cache_folder, tmp_path):
+    config = Built(tmp_path, lambda x, w: [x @ w, x], [-1, 8], random(8, 8)).config()
+    folder = tmp_path / "cache" if has_cache_folder else tmp_path
+    if has_cache_folder:
+        config.set_optim_cache_dir(str(folder))
+    config.enable_save_optim_model(True)
+    inference.create_predictor(config)
+    assert list(tmp_path.rglob("_optimized.json")) == [folder / "_optimized.json"]
 
 
 def test_threads_beyond_the_usable_cores_are_dropped(model):
@@ -79,16 +81,17 @@ def test_threads_beyond_the_usable_cores_are_dropped(model):
     assert adjusted(config).cpu_math_library_num_threads() <= len(os.sched_getaffinity(0))
 
 
-HEADER = '"base_code": {"magic": "pir", "trainable": true, "version": 1}'
-
-
-@pytest.mark.parametrize("is_int8", [False, True][: 1 + core.is_compiled_with_onednn()])
-@pytest.mark.parametrize("rest", ['{"regions": [{"#": "region_0"}]}}', '{"regions": [', "3}"])
-def test_a_damaged_model_gets_paddles_own_error(rest, is_int8, model, tmp_path):
-    (tmp_path / "model.json").write_text(f'{{{HEADER}, "program": {rest}')
-    config = inference.Config(str(tmp_path / "model.json"), str(model.parameters))
-    if is_int8:
-        config.enable_onednn_int8()
-    with pytest.raises((RuntimeError, ValueError)) as failure:
-        paddle.inference.create_predictor(config)
-    assert failure.traceback[-1].name in ("creating", "wrapper")
+def test_the_first_predictor_with_paddlexs_config_prints_nothing(model):
+    program = """
+import sys
+from paddle import inference
+print("imported", file=sys.stderr, flush=True)
+config = inference.Config(*sys.argv[1:])
+config.disable_glog_info()
+config.enable_new_ir()
+config.enable_new_executor()
+inference.create_predictor(config)
+"""
+    command = [sys.executable, "-c", program, model.program, model.parameters]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert result.stdout + result.stderr.split("imported\n")[1] == ""

@@ -1,12 +1,8 @@
 """Fit the official wheel's binaries to this CPU and to the libraries around them."""
 
 import ctypes
-import functools
 import os
-from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 MKLML = Path(__file__).parent.parent / "libs/libmklml_intel.so"
 # These values are fixed by libgcc's ABI for __builtin_cpu_is and __builtin_cpu_supports.
@@ -67,28 +63,3 @@ def load_mklml() -> None:
     # Upstream defaults to one thread for the whole process. Here only this library does.
     if not any(os.environ.get(name) for name in MKL_THREAD_CHOICES):
         mklml.MKL_Set_Num_Threads(1)
-
-
-def keep_openmp_threads(core: ModuleType) -> None:
-    """A predictor sets OpenMP to one thread. Restore the caller's count after each call."""
-    openmp = ctypes.CDLL("libiomp5.so")
-
-    def restoring(function: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(function)
-        def wrapper(*arguments: Any, **keywords: Any) -> Any:
-            threads = openmp.omp_get_max_threads()
-            try:
-                return function(*arguments, **keywords)
-            finally:
-                openmp.omp_set_num_threads(threads)
-
-        return wrapper
-
-    for owner, names in {
-        core: ("create_predictor", "create_paddle_predictor"),
-        core.PaddleInferPredictor: ("__init__", "clone", "run"),
-        core.PredictorPool: ("__init__",),
-        core.AnalysisPredictor: ("clone", "init", "run", "zero_copy_run"),
-    }.items():
-        for name in names:
-            setattr(owner, name, restoring(getattr(owner, name)))

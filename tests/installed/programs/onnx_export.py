@@ -6,8 +6,14 @@ import paddle
 import paddle2onnx
 from paddle import nn
 
-# paddle2onnx 2.1 cannot read a scale_factor, which Paddle 3.3 saves as float64. A size works.
-model = nn.Sequential(nn.Conv2D(3, 8, 3), nn.Hardswish(), nn.Upsample(size=[12, 12]))
+# Paddle 3.3 saves the attributes of these as float64, and paddle2onnx 2.1 reads float32.
+widened = (
+    nn.Upsample(scale_factor=2),
+    nn.LeakyReLU(0.3),
+    nn.GroupNorm(2, 8, 0.1),
+    nn.Pad2D(1, value=0.5),
+)
+model = nn.Sequential(nn.Conv2D(3, 8, 3), nn.Hardswish(), *widened, nn.Upsample(size=[12, 12]))
 model.eval()
 paddle.jit.save(model, "model", [paddle.static.InputSpec([None, 3, 8, 8], name="x")])
 # Its optimizers would install more packages.

@@ -77,10 +77,7 @@ if sys.argv[1] == "predict":
         passes = config.pass_builder().all_passes()
         check(inference.create_predictor(config))
         check(inference.Predictor(config))
-        # Paddle cannot clone any translated model, so their pools hold one predictor.
-        size = 1 if config.new_ir_enabled() else 2
-        pool = inference.PredictorPool(config, size)
-        check(pool.retrieve(size - 1))
+        check(inference.PredictorPool(config, 2).retrieve(1))
         assert config.pass_builder().all_passes() == passes
 
     # A clone reads the model again, after the first predictor is gone.
