@@ -52,15 +52,26 @@ class Model:
     parameters: list[Parameter] | None
 
 
-def json_parameters(document: Json) -> Iterator[Parameter]:
+def is_persistable(data: Json) -> bool:
+    """The other loaders fill such an input from the parameter file, and a predictor does not."""
+    flags = (one["AT"]["D"][0]["D"] for one in data.get("OA", ()) if one["N"] == "persistable")
+    return any(flags)
+
+
+def json_parameters(document: Json, for_predictor: bool) -> Iterator[Parameter]:
     written = json_program.written_values(document)
     for operator in json_program.main_block(document)["ops"]:
         # The first of "OA" says whether it is persistable. An LSTM's dropout state is not.
         if operator["#"] == "p" and operator["OA"][0]:
-            value = operator["O"]
-            dtype, shape = value["TT"]["D"][:2]
-            name, is_constant = str(operator["A"][3]), value["%"] not in written
-            yield Parameter(name, tuple(map(int, shape)), JSON_DTYPES.get(dtype["#"]), is_constant)
+            name = operator["A"][3]
+        elif operator["#"] == "1.data" and not for_predictor and is_persistable(operator):
+            name = json_program.settings(operator)["name"]
+        else:
+            continue
+        (value,) = json_program.outputs(operator)
+        dtype, shape = value["TT"]["D"][:2]
+        is_constant = value["%"] not in written
+        yield Parameter(str(name), tuple(map(int, shape)), JSON_DTYPES.get(dtype["#"]), is_constant)
 
 
 def require_known_operators(document: Json) -> None:
@@ -82,7 +93,7 @@ def read_json(source: Source, program: bytes, for_predictor: bool) -> Model:
         if document["base_code"]["magic"] != "pir":
             raise KeyError("pir")
         json_program.check_values(document["program"], {0})
-        parameters = list(json_parameters(document))
+        parameters = list(json_parameters(document, for_predictor))
         is_edited = releases.for_this_release(document)
         is_edited |= for_predictor and json_program.separate_outputs(document)
         require_known_operators(document)

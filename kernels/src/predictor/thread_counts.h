@@ -58,7 +58,9 @@ class ThreadCounts {
     static const Libraries libraries = [] {
       Libraries found;
       void* (*open_mkl)();
-      if (Find(library_, "_ZN3phi7dynload17GetMKLMLDsoHandleEv", open_mkl) &&
+      // A build without MKL has the function that opens it too, but no variable for the result.
+      if (dlsym(library_, "_ZN3phi7dynload16mklml_dso_handleE") &&
+          Find(library_, "_ZN3phi7dynload17GetMKLMLDsoHandleEv", open_mkl) &&
           Find(library_, "omp_get_max_threads", found.get_openmp) &&
           Find(library_, "omp_set_num_threads", found.set_openmp)) {
         Find(open_mkl(), "MKL_Set_Num_Threads_Local", found.set_mkl);

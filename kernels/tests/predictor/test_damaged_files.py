@@ -153,3 +153,18 @@ def test_records_with_lod():
         W.tobytes(),
     )
     assert (second.has_lod, second.start, second.end) == (False, first.end, len(data))
+
+
+def test_a_persistable_input_counts_as_a_parameter(tmp_path):
+    model = Built(tmp_path, lambda x, w: [x @ w], [-1, 8], W)
+    document = json.loads(model.program.read_text())
+    operators = document["program"]["regions"][0]["blocks"][0]["ops"]
+    (data,) = (operator for operator in operators if operator["#"] == "1.data")
+    true = {"#": "0.a_array", "D": [{"#": "0.a_bool", "D": True}]}
+    data["OA"].append({"N": "persistable", "AT": true})
+    data["O"][0]["TT"]["D"][1] = X.shape
+    model.program.write_text(json.dumps(document))
+    with pytest.raises(ValueError, match="holds 1 parameters, and the model has 2"):
+        load_inference_model(model)
+    model.parameters.write_bytes(record(W) + record(X))
+    load_inference_model(model)
