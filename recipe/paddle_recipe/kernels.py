@@ -59,8 +59,9 @@ def link_flags_without_rpaths(specs: Path) -> str:
     patchelf replaces an rpath later, but leaves padding as long as the old one. LDFLAGS has one
     rpath. conda's GCC adds another in its link command, so GCC's built-in command is used instead.
     """
-    built_in = subprocess.check_output([os.environ["CXX"], "-dumpspecs"], text=True).split("\n\n")
-    specs.write_text(next(f"{spec}\n\n" for spec in built_in if spec.startswith("*link_command:")))
+    built_in = subprocess.check_output([os.environ["CXX"], "-dumpspecs"], text=True)
+    command = built_in.partition("*link_command:\n")[2].partition("\n\n")[0]
+    specs.write_text(f"*link_command:\n{command}\n\n")
     flags = [flag for flag in os.environ["LDFLAGS"].split() if not flag.startswith("-Wl,-rpath,")]
     return " ".join([*flags, f"-specs={specs}"])
 
