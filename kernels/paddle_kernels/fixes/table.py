@@ -193,6 +193,12 @@ FIXES = (
         api.install,
     ),
     Fix(
+        "saved_as_untrainable",
+        "A model that was saved with trainable=False crashes a predictor.",
+        CORE,
+        api.install,
+    ),
+    Fix(
         "memory_optim_with_json",
         "A JSON model does not load after Config.enable_memory_optim.",
         CORE,

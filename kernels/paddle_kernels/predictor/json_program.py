@@ -75,6 +75,16 @@ def edit_operators(owner: Json, edit: Edit) -> None:
         block["ops"] = [new for operator in block["ops"] for new in edit(operator)]
 
 
+def restore_parameter_flags(document: Json) -> bool:
+    """A model that was saved with trainable=False does not say which parameters its file holds."""
+    bare = [one for one in main_block(document)["ops"] if one["#"] == "p" and "OA" not in one]
+    for parameter in bare:
+        # Whether it is persistable, stops gradients, and is trainable. Paddle marks by its name
+        # what it does not save, such as an LSTM's dropout state.
+        parameter["OA"] = [int("__non_persistable" not in parameter["A"][3]), 1, 0]
+    return bool(bare)
+
+
 def first_alike(block: Json) -> dict[int, int]:
     """For each value, the first that is computed in the same way. Paddle makes one of the two."""
     first: dict[int, int] = {}

@@ -61,7 +61,7 @@ def is_persistable(data: Json) -> bool:
 def json_parameters(document: Json, for_predictor: bool) -> Iterator[Parameter]:
     written = json_program.written_values(document)
     for operator in json_program.main_block(document)["ops"]:
-        # The first of "OA" says whether it is persistable. An LSTM's dropout state is not.
+        # The first of "OA" says whether it is persistable.
         if operator["#"] == "p" and operator["OA"][0]:
             name = operator["A"][3]
         elif operator["#"] == "1.data" and not for_predictor and is_persistable(operator):
@@ -69,7 +69,8 @@ def json_parameters(document: Json, for_predictor: bool) -> Iterator[Parameter]:
         else:
             continue
         (value,) = json_program.outputs(operator)
-        dtype, shape = value["TT"]["D"][:2]
+        is_dense = value["TT"]["#"] == "0.t_dtensor"
+        dtype, shape = value["TT"]["D"][:2] if is_dense else ({"#": ""}, [-1])
         is_constant = value["%"] not in written
         yield Parameter(str(name), tuple(map(int, shape)), JSON_DTYPES.get(dtype["#"]), is_constant)
 
@@ -93,8 +94,9 @@ def read_json(source: Source, program: bytes, for_predictor: bool) -> Model:
         if document["base_code"]["magic"] != "pir":
             raise KeyError("pir")
         json_program.check_values(document["program"], {0})
+        is_edited = json_program.restore_parameter_flags(document)
         parameters = list(json_parameters(document, for_predictor))
-        is_edited = releases.for_this_release(document)
+        is_edited |= releases.for_this_release(document)
         is_edited |= for_predictor and json_program.separate_outputs(document)
         require_known_operators(document)
         if is_edited:
@@ -126,9 +128,12 @@ def read_pdmodel(source: Source, program: bytes) -> Model:
         raise ValueError("it is cut short or damaged") from None
     check_blocks(document)
     kinds = proto.VarType
-    unsaved = (kinds.FEED_MINIBATCH, kinds.FETCH_LIST, kinds.RAW)
+    unsaved = (kinds.FEED_MINIBATCH, kinds.FETCH_LIST, kinds.RAW, kinds.READER)
     saved = [v for v in document.blocks[0].vars if v.persistable and v.type.type not in unsaved]
-    if any(variable.type.type != kinds.DENSE_TENSOR for variable in saved):
+    others = {variable.type.type for variable in saved} - {kinds.DENSE_TENSOR}
+    if others - {kinds.SELECTED_ROWS, kinds.VOCAB, kinds.STRING, kinds.STRINGS}:
+        raise ValueError("it has a parameter of a kind that no file can hold")
+    if others:
         return Model(source, program, False, False, None)
     slots = (slot for block in document.blocks for op in block.ops for slot in op.outputs)
     written = {name for slot in slots for name in slot.arguments}

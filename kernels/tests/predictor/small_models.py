@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import paddle
-from paddle import inference, nn
+from paddle import inference, nn, static
 from paddle.base.proto import framework_pb2 as proto
 
 SHAPE = [1, 3, 24, 24]
@@ -56,31 +56,24 @@ class Saved(Files):
 class Built(Files):
     """A JSON model of `function(x, *weights)`, whose weights are named w0, w1 and so on."""
 
-    def __init__(self, folder, function, shape, *weights):
-        static = paddle.static
-        paddle.enable_static()
-        try:
-            with static.scope_guard(static.Scope()), static.program_guard(*self.programs()):
-                parameters = []
-                for index, weight in enumerate(weights):
-                    name = f"w{index}"
-                    parameters.append(
-                        paddle.create_parameter(
-                            weight.shape, "float32", attr=paddle.ParamAttr(name)
-                        )
-                    )
-                    static.global_scope().var(name).get_tensor().set(weight, paddle.CPUPlace())
-                x = static.data("x", shape)
-                outputs = function(x, *parameters)
-                static.save_inference_model(f"{folder}/model", [x], outputs, static.Executor())
-        finally:
-            paddle.disable_static()
+    def __init__(self, folder, function, shape, *weights, **options):
         self.prefix = f"{folder}/model"
         self.program, self.parameters = Path(folder, "model.json"), Path(folder, "model.pdiparams")
+        paddle.enable_static()
+        try:
+            programs = static.program_guard(static.Program(), static.Program())
+            with static.scope_guard(static.Scope()), programs:
+                parameters = [parameter(f"w{index}", one) for index, one in enumerate(weights)]
+                x = static.data("x", shape)
+                outputs = function(x, *parameters)
+                static.save_inference_model(self.prefix, [x], outputs, static.Executor(), **options)
+        finally:
+            paddle.disable_static()
 
-    @staticmethod
-    def programs():
-        return paddle.static.Program(), paddle.static.Program()
+
+def parameter(name, values):
+    static.global_scope().var(name).get_tensor().set(values, paddle.CPUPlace())
+    return paddle.create_parameter(values.shape, "float32", attr=paddle.ParamAttr(name))
 
 
 def record(array, lod=()):

@@ -1,11 +1,13 @@
 """What the engine refuses, the same model answers without it."""
 
+import os
+
 import numpy as np
 import paddle
 import pytest
 from paddle import inference
 from paddle.base import core
-from small_models import Built, ask, assert_close, old_product, output, random, read
+from small_models import Built, ask, assert_close, old_product, output, random, read, record
 
 X, W = random(3, 8), random(8, 8)
 # The models declare two axes.
@@ -92,3 +94,12 @@ def test_the_fallback_sees_a_written_parameter_that_paddle_keeps(tmp_path):
     predictor.get_input_handle("w1").copy_from_cpu(ones)
     for x in (X, CUBE):
         assert_close(ask(predictor, x), abs(x @ W))
+
+
+def test_the_fallback_never_takes_weights_that_were_written_later(model):
+    predictor = model.predictor()
+    model.parameters.write_bytes(record(W * 2))
+    os.utime(model.parameters, (0, 0))
+    with pytest.raises(RuntimeError, match="overwritten"):
+        ask(predictor, CUBE)
+    assert_close(ask(predictor, X), X @ W)

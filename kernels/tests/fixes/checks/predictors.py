@@ -114,6 +114,12 @@ def json_in_a_buffer():
     assert_close(ask(model.predictor(), X), X @ W)
 
 
+def saved_as_untrainable():
+    model = Built(".", lambda x, w: [x @ w], [-1, 8], W, trainable=False)
+    assert_close(ask(model.predictor(), X), X @ W)
+    assert_close(paddle.jit.load(model.prefix)(paddle.to_tensor(X)).numpy(), X @ W)
+
+
 def memory_optim_with_json():
     config = json_product().config()
     config.enable_memory_optim()
