@@ -52,9 +52,8 @@ def fix_core(core: ModuleType) -> None:
 
     def loading_tensor(original: Function, tensor: Any, source: str | bytes) -> Any:
         is_file = original.__name__ == "load_dense_tensor"
-        with reading(
-            Path(os.fsdecode(source)) if is_file else os.fsencode(source), "tensor"
-        ) as file:
+        content = Path(os.fsdecode(source)) if is_file else os.fsencode(source)
+        with reading(content, "tensor") as file:
             if not next(read_records(file), None):
                 raise ValueError("it is empty")
         return original(tensor, source)
@@ -66,48 +65,50 @@ def fix_core(core: ModuleType) -> None:
         wrap(core, name, loading_tensor)
 
 
+def check_files(program: Path, parameters: Path | None, is_json: bool) -> None:
+    """Without a file for all parameters, each has its own beside the program."""
+    declared = read_in_format(program, is_json).parameters
+    if not parameters:
+        check_parameter_folder(declared, program.parent)
+    elif not is_json and Path(f"{parameters}.info").exists():
+        # That file lists the parameters, and may have more than the program.
+        check_records(parameters)
+    else:
+        check_parameters(declared, parameters)
+
+
 def fix_jit_load(api: ModuleType) -> None:
     def finding(original: Function, *arguments: Any) -> Any:
         folder, config = found = original(*arguments)
         program = Path(folder, Path(config.model_filename or "__model__").name)
+        parameters = Path(folder, config.params_filename) if config.params_filename else None
         # Without a file's name, Paddle searches the folder.
         if config.model_filename or program.exists():
-            model = read_in_format(program, api.use_pir_api())
-            parameters = Path(folder, config.params_filename or "__variables__")
-            if Path(f"{parameters}.info").exists() and not model.is_json:
-                # That file lists the parameters, and may have more than the program.
-                check_records(parameters)
-            elif config.params_filename:
-                check_parameters(model.parameters, parameters)
-            else:
-                check_parameter_folder(model.parameters, Path(folder))
+            check_files(program, parameters, api.use_pir_api())
         return found
 
     wrap(api, "_build_load_path_and_config", finding)
 
 
 def fix_static_io(io: ModuleType) -> None:
-    def loading_model(original: Function, path_prefix: Any, executor: Any, **names: Any) -> Any:
+    def check_arguments(path: Any, names: dict[str, Any]) -> None:
         is_json = io.in_pir_mode()
         suffix = ".json" if is_json else ".pdmodel"
         program, parameters = names.get("model_filename"), names.get("params_filename")
-        if isinstance(path_prefix, str) and not names:
-            prefix = io._normalize_path_prefix(path_prefix)
-            model = read_in_format(Path(prefix + suffix), is_json)
-            check_parameters(model.parameters, Path(prefix + ".pdiparams"))
-        elif isinstance(path_prefix, str) and Path(path_prefix).is_dir():
+        if isinstance(path, str) and not names:
+            prefix = io._normalize_path_prefix(path)
+            check_files(Path(prefix + suffix), Path(prefix + ".pdiparams"), is_json)
+        elif isinstance(path, str) and Path(path).is_dir():
             # In this older form the path is a folder, and the names may lack their endings.
-            model = read_in_format(
-                with_or_without(path_prefix, program or "__model__", suffix), is_json
-            )
-            if parameters:
-                check_parameters(
-                    model.parameters, with_or_without(path_prefix, parameters, ".pdiparams")
-                )
-            else:
-                check_parameter_folder(model.parameters, Path(path_prefix))
+            parameters = parameters and with_or_without(path, parameters, ".pdiparams")
+            check_files(with_or_without(path, program or "__model__", suffix), parameters, is_json)
         elif isinstance(program, bytes) and isinstance(parameters, bytes) and not is_json:
             check_parameters(read_in_format(program, is_json).parameters, parameters)
+
+    def loading_model(original: Function, path_prefix: Any, executor: Any, **names: Any) -> Any:
+        # In eager mode, Paddle has its own error.
+        if not io.paddle.in_dynamic_mode():
+            check_arguments(path_prefix, names)
         return original(path_prefix, executor, **names)
 
     def deserializing(original: Function, program: Any, data: Any, executor: Any) -> Any:
