@@ -143,7 +143,7 @@ def make_parser() -> Parser:
     option = commands.add_parser("bump", parents=[mirror], help="move to a release").add_argument
     option("version", type=release)
     option = commands.add_parser("bench", help="run a benchmark").add_argument
-    option("suite", choices=("riscv64", "linux-64", "linux-aarch64"))
+    option("suite", choices=("riscv64", "linux-64", "linux-aarch64", "fixes"))
     option("--filter", default="*", metavar="GLOB", help="only the matching cases")
     option("--json", type=absolute, metavar="FILE", help="also write the results here")
     for command in commands.choices.values():

@@ -2,7 +2,6 @@
 
 import functools
 import sys
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -14,21 +13,26 @@ TO_BOOL = (
     *("logical_and_", "logical_or_", "logical_xor_", "logical_not_"),
 )
 INTEGER_TO_FLOAT = ("divide_", "exp_", "expm1_", "log_", "log2_", "log10_", "log1p_")
-# For each operator, whether x's type and the other arguments give a result of another type.
-CHANGES_TYPE: dict[str, Callable[[str, tuple[Any, ...]], bool]] = {
-    "cast_": lambda dtype, rest: dtype != name_of(rest[0]),
-    "abs_": lambda dtype, _: "complex" in dtype,
-    **dict.fromkeys(TO_BOOL, lambda dtype, _: dtype != "bool"),
-    **dict.fromkeys(INTEGER_TO_FLOAT, lambda dtype, _: "int" in dtype),
+INTEGERS = {"uint8", "int8", "int16", "int32", "int64"}
+COMPLEX = {"complex64", "complex128"}
+NUMBERS = {"float16", "bfloat16", "float32", "float64", *INTEGERS, *COMPLEX}
+# For each operator, the types that it changes. cast_ changes all but the one that it is given.
+CHANGED_TYPES = {
+    "cast_": None,
+    "abs_": COMPLEX,
+    **dict.fromkeys(TO_BOOL, NUMBERS),
+    **dict.fromkeys(INTEGER_TO_FLOAT, INTEGERS),
 }
 
 
 def spare_views(operators: ModuleType) -> None:
     tensor_type = sys.modules["paddle.base.core"].eager.Tensor
 
-    def sparing(changes_type: Function, operator: Function) -> Function:
+    def sparing(changed: set[str] | None, operator: Function) -> Function:
         def operate(x: Any, *rest: Any, **keywords: Any) -> Any:
-            will_change = isinstance(x, tensor_type) and changes_type(name_of(x.dtype), rest)
+            will_change = isinstance(x, tensor_type) and (
+                name_of(x.dtype) in changed if changed else name_of(x.dtype) != name_of(rest[0])
+            )
             if will_change and x.is_dense() and x._is_initialized():
                 # get_tensor() does not keep its owner alive, so the copy needs a name.
                 copy = x.detach().clone()
@@ -37,5 +41,5 @@ def spare_views(operators: ModuleType) -> None:
 
         return operate
 
-    for name, changes_type in CHANGES_TYPE.items():
-        replace(operators, name, functools.partial(sparing, changes_type))
+    for name, changed in CHANGED_TYPES.items():
+        replace(operators, name, functools.partial(sparing, changed))

@@ -13,12 +13,15 @@ from .wrapping import replace
 Index = list[Any]
 
 ALL = slice(None)
+REAL = (int, float)
 # Paddle converts an assigned integer to float32, which holds no larger one exactly.
 EXACT_INTEGERS = 2**24
+# A smaller number is zero as a float16, but Paddle may convert it to a larger one.
+TINY = 1e-15
 
 
 def is_mask(entry: Any) -> bool:
-    return name_of(getattr(entry, "dtype", "")) == "bool"
+    return hasattr(entry, "dtype") and name_of(entry.dtype) == "bool"
 
 
 def split(index: Index) -> tuple[Index, Index]:
@@ -43,9 +46,12 @@ def split_awkward_indices(paddle: ModuleType) -> None:
 
     tensor_type = paddle.Tensor
     read, write = tensor_type._getitem_dygraph, tensor_type._setitem_dygraph
+    reads_views_by_one_index = not paddle.__version__.startswith("3.2.")
 
     def parse(tensor: Any, item: Any) -> tuple[Index, bool]:
         """Give the entries in the form that libpaddle takes, and whether it gets them wrong."""
+        if type(item) is tensor_type and tensor.is_contiguous():
+            return [item], False
         index = list(item) if isinstance(item, tuple) else [item]
         has_array = has_new_axis = is_awkward = False
         for position, entry in enumerate(index):
@@ -54,35 +60,38 @@ def split_awkward_indices(paddle: ModuleType) -> None:
                 is_awkward = is_awkward or (entry.step is not None and entry.step < 0)
             elif entry is None:
                 has_new_axis = True
-            elif kind is not int and entry is not ...:
-                if isinstance(entry, (list, tuple, range)):
-                    entry = index[position] = np.array(entry)
-                if kind is bool or getattr(entry, "ndim", 0) > 0 or is_mask(entry):
+            elif kind is not int:
+                if is_list := isinstance(entry, (list, tuple, range)):
+                    index[position] = np.array(entry)
+                if is_list or kind is bool or getattr(entry, "ndim", 0) > 0 or is_mask(entry):
                     has_array, is_awkward = True, is_awkward or has_new_axis
         return index, has_array and (is_awkward or not tensor.is_contiguous())
 
-    def contiguous(tensor: Any) -> Any:
-        # Tensor.contiguous would cut the tensor itself loose from its base.
-        return tensor if tensor.is_contiguous() else tensor.clone()
-
     def get(tensor: Any, item: Any) -> Any:
+        if type(item) is tensor_type and reads_views_by_one_index:
+            return read(tensor, (item,))
         index, must_split = parse(tensor, item)
-        if must_split:
+        if must_split and not (reads_views_by_one_index and len(index) == 1):
             view, index = split(index)
-            tensor = contiguous(read(tensor, tuple(view)))
+            if any(entry is not ALL for entry in view):
+                tensor = read(tensor, tuple(view))
+            # Tensor.contiguous would cut the tensor itself loose from its base.
+            if not tensor.is_contiguous():
+                tensor = tensor.clone()
         return read(tensor, tuple(index))
 
     def put(tensor: Any, item: Any, value: Any) -> None:
-        index, must_split = parse(tensor, item)
+        # A number goes under a mask by masked_fill_, which knows about strides.
+        is_filling = isinstance(value, REAL) and is_mask(item)
+        index, must_split = ([item], False) if is_filling else parse(tensor, item)
         if isinstance(value, tensor_type):
             # Otherwise the value would change while it is being assigned.
             if value._is_shared_buffer_with(tensor):
                 value = value.clone()
         elif type(value) is int and abs(value) > EXACT_INTEGERS and "int" in name_of(tensor.dtype):
-            value = np.array(value, name_of(tensor.dtype))
-        elif must_split and len(index) == 1 and is_mask(index[0]) and np.isscalar(value):
-            # This one goes to masked_fill_, which knows about strides.
-            must_split = False
+            return put(tensor, item, np.array(value, name_of(tensor.dtype)))
+        elif type(value) is float and 0 < abs(value) < TINY and name_of(tensor.dtype) == "float16":
+            value *= 0
         if must_split:
             view, index = split(index)
             copy = read(tensor, tuple(view)).clone()

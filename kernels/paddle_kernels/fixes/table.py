@@ -5,7 +5,7 @@ openblas.py.
 """
 
 from ..predictor import api, compiled, loaders
-from . import graphs, in_place, indexing, loading, native, scalars
+from . import graph_indexing, graphs, in_place, indexing, loading, native, scalars
 from .fix import Fix
 
 CORE = "paddle.base.libpaddle"
@@ -75,6 +75,12 @@ FIXES = (
         indexing.split_awkward_indices,
     ),
     Fix(
+        "indexing_in_graphs",
+        "In a static graph, a list after None, or a mask of several axes, picks other elements.",
+        "paddle.base.variable_index",
+        graph_indexing.count_axes_right,
+    ),
+    Fix(
         "assigned_values",
         "Assignment rounds large integers, and garbles a value that overlaps its target.",
         "paddle",
@@ -82,7 +88,7 @@ FIXES = (
     ),
     Fix(
         "indices_out_of_range",
-        "An index list is not checked, and so reads and writes outside the tensor.",
+        "Index lists and index_put are not checked, and so read and write outside the tensor.",
         CORE,
         native.installer("index_range"),
     ),
@@ -110,6 +116,12 @@ FIXES = (
         "matmul rounds integers to float32. If batch axes broadcast, it may also hang or crash.",
         CORE,
         native.installer("integer_products"),
+    ),
+    Fix(
+        "mixed_products",
+        "`integers @ floats` truncates the floats, and `int32 @ int64` overflows.",
+        "paddle",
+        scalars.promote_in_products,
     ),
     Fix(
         "non_finite_matrices",

@@ -8,6 +8,7 @@
 #include "paddle/phi/kernels/eigvalsh_kernel.h"
 #include "paddle/phi/kernels/index_elementwise_get_kernel.h"
 #include "paddle/phi/kernels/index_elementwise_put_kernel.h"
+#include "paddle/phi/kernels/index_put_kernel.h"
 #include "paddle/phi/kernels/lstsq_kernel.h"
 #include "paddle/phi/kernels/matrix_rank_kernel.h"
 #include "paddle/phi/kernels/matrix_rank_tol_kernel.h"
@@ -72,19 +73,26 @@ inline void RefuseNonFiniteMatrices() {
   CORRECT_ALL("matrix_rank_atol_rtol", MatrixRankAtolRtolKernel, rank);
 }
 
-// `sizes` starts with the length of the axis that each index selects from, and then has -1.
+template <class T>
+void RequireInRange(const T* values, int64_t count, int64_t size) {
+  const auto is_outside = [size](T at) { return (at < -size) | (at >= size); };
+  if (!Any(values, count, is_outside)) return;
+  PADDLE_THROW(common::errors::OutOfRange("The index %d is out of range for an axis of length %d.",
+                                          *std::find_if(values, values + count, is_outside), size));
+}
+
+// `sizes` starts with the lengths of the axes that the indices select from. A -1 may end them.
 inline void RequireInRange(const std::vector<const DenseTensor*>& indices,
                            const std::vector<int64_t>& sizes) {
-  for (size_t i = 0; i < std::min(indices.size(), sizes.size()) && sizes[i] >= 0; ++i) {
-    const DenseTensor& index = *indices[i];
-    if (index.dtype() != DataType::INT64 || index.numel() == 0) continue;
-    const int64_t size = sizes[i], *first = index.data<int64_t>(), *last = first + index.numel();
-    const auto* outside =
-        std::find_if(first, last, [size](int64_t at) { return at < -size || at >= size; });
-    if (outside != last) {
-      PADDLE_THROW(common::errors::OutOfRange(
-          "The index %d is out of range for an axis of length %d.", *outside, size));
+  size_t axis = 0;
+  for (const DenseTensor* index : indices) {
+    if (axis >= sizes.size() || sizes[axis] < 0 || index->numel() == 0) return;
+    if (index->dtype() == DataType::INT64) {
+      RequireInRange(index->data<int64_t>(), index->numel(), sizes[axis]);
+    } else if (index->dtype() == DataType::INT32) {
+      RequireInRange(index->data<int32_t>(), index->numel(), sizes[axis]);
     }
+    axis += index->dtype() == DataType::BOOL ? index->dims().size() : 1;
   }
 }
 
@@ -99,6 +107,11 @@ inline void RefuseIndicesOutOfRange() {
     RequireInRange(indices, sizes);
     original(context, x, indices, value, dims, strides, sizes, rest...);
   };
+  CORRECT_ALL("index_put", IndexPutKernel,
+              [](auto original, auto& context, auto& x, auto& indices, auto&... rest) {
+                RequireInRange(indices, common::vectorize(x.dims()));
+                original(context, x, indices, rest...);
+              });
   CORRECT_ALL("index_elementwise_get", IndexElementwiseGetKernel, reading);
   CORRECT_ALL("index_elementwise_put", IndexElementwisePutKernel, writing);
   CORRECT_ALL("index_elementwise_put_with_tensor", IndexElementwisePutWithTensorKernel, writing);

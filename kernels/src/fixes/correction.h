@@ -36,14 +36,11 @@ struct Corrected<kDeclared, Correction, void (*)(const CPUContext&, First, Rest.
 
   static inline std::optional<Correction> correction;
   static inline std::array<Original, size_t(DataType::NUM_DATA_TYPES)> originals;
-  static inline std::optional<DataType> only_type;
 
   static void Run(const CPUContext& context, First first, Rest... rest) {
-    DataType type = only_type.value_or(DataType::UNDEFINED);
-    if constexpr (std::is_same_v<First, const DenseTensor&>) {
-      type = only_type.value_or(first.dtype());
-    }
-    (*correction)(originals[size_t(type)], context, first, rest...);
+    size_t type = 0;
+    if constexpr (std::is_same_v<First, const DenseTensor&>) type = size_t(first.dtype());
+    (*correction)(originals[type], context, first, rest...);
   }
 };
 
@@ -52,18 +49,19 @@ template <auto kDeclared, class Correction>
 void Correct(const char* name, const std::vector<DataType>& types, Correction correction) {
   using This = Corrected<kDeclared, Correction>;
   This::correction.emplace(correction);
-  if (types.size() == 1) This::only_type = types[0];
   for (const DataType type : types) {
     const phi::Kernel replacement(PHI_KERNEL(This::Run), PHI_VARIADIC_KERNEL(This::Run));
-    This::originals[size_t(type)] =
+    const auto original =
         reinterpret_cast<typename This::Original>(Replace(Require(name, type), replacement));
+    // The first also serves any input whose type is not in the list.
+    if (type == types[0]) This::originals.fill(original);
+    This::originals[size_t(type)] = original;
   }
 }
 
 // A kernel's parameters are the same for every type.
 #define CORRECT(name, Declared, ...) Correct<&phi::Declared<float, CPUContext>>(name, __VA_ARGS__)
-#define CORRECT_ALL(name, Declared, correction) \
-  CORRECT(name, Declared, AllTypesOf(name), correction)
+#define CORRECT_ALL(name, Declared, ...) CORRECT(name, Declared, AllTypesOf(name), __VA_ARGS__)
 
 inline std::vector<DataType> AllTypesOf(const char* name) {
   std::vector<DataType> types;
@@ -85,10 +83,18 @@ inline DenseTensor CopyOf(const CPUContext& context, const DenseTensor& x) {
   return copy;
 }
 
+// A scan must cost little beside Paddle's kernel, which on x86-64 uses AVX.
+#ifdef __x86_64__
+#define SCAN [[gnu::target_clones("avx2", "default")]]
+#else
+#define SCAN
+#endif
+
 // It does not stop at the first hit, so that the compiler can vectorize it.
 template <class T, class Test>
-bool Any(const T* values, int64_t count, Test test) {
-  int hits = 0;
+SCAN bool Any(const T* values, int64_t count, Test test) {
+  std::conditional_t<sizeof(T) == 8, int64_t, int32_t> hits = 0;
+#pragma GCC unroll 4
   for (int64_t i = 0; i < count; ++i) hits |= test(values[i]) ? -1 : 0;
   return hits;
 }

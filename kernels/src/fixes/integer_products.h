@@ -31,15 +31,16 @@ struct Operand {
   int64_t inner, outer, inner_step, outer_step;
 };
 
-// At least the largest magnitude in x, and at most twice that.
+// A power of two that no magnitude in x exceeds.
 template <class T>
-double Bound(const DenseTensor& x) {
-  const T* values = x.data<T>();
-  T bits = 0;
-  for (int64_t i = 0, count = x.numel(); i < count; ++i) {
-    bits |= values[i] ^ (values[i] >> (8 * sizeof(T) - 1));
-  }
-  return bits + 1.0;
+SCAN double Bound(const DenseTensor& x) {
+  const auto* values = static_cast<const std::make_unsigned_t<T>*>(x.data());
+  const int64_t count = x.numel();
+  std::make_unsigned_t<T> bits = 1;
+  // The highest bit of each term is the lowest of those that only repeat the sign.
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) bits |= values[i] ^ (values[i] << 1);
+  return std::ldexp(1, 63 - __builtin_clzll(bits));
 }
 
 // Returns false if Paddle's own kernel gives the right result, or the right error.
@@ -88,13 +89,19 @@ bool MultiplyIntegers(const CPUContext& context, const DenseTensor& x, const Den
   return true;
 }
 
+// Paddle chooses this kernel by the type of y, so x may have another.
+template <class T>
+void CorrectProductsOf() {
+  Correct<&phi::MatmulKernel<T, CPUContext>>("matmul", {phi::CppTypeToDataType<T>::Type()},
+                                             [](auto original, auto& context, auto&... arguments) {
+                                               if (!MultiplyIntegers<T>(context, arguments...))
+                                                 original(context, arguments...);
+                                             });
+}
+
 inline void CorrectIntegerProducts() {
-  CORRECT("matmul", MatmulKernel, {DataType::INT32, DataType::INT64},
-          [](auto original, auto& context, auto& x, auto&... rest) {
-            const auto multiply = x.dtype() == DataType::INT32 ? MultiplyIntegers<int32_t>
-                                                               : MultiplyIntegers<int64_t>;
-            if (!multiply(context, x, rest...)) original(context, x, rest...);
-          });
+  CorrectProductsOf<int32_t>();
+  CorrectProductsOf<int64_t>();
 }
 
 }  // namespace paddle_kernels::fixes

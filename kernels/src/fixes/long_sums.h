@@ -26,19 +26,19 @@ namespace paddle_kernels::fixes {
 constexpr int64_t kShortSum = 1 << 14;
 
 // Each float32 lane takes only a few terms before it is emptied into the float64 total.
-template <class Term>
-double SumOfRun(const float* x, int64_t count, Term term) {
+template <class Step, class Term>
+double SumOfRun(const float* x, int64_t count, Step step, Term term) {
   constexpr int kLanes = 16, kBlock = 32 * kLanes;
   double sum = 0;
-  for (; count >= kBlock; x += kBlock, count -= kBlock) {
+  for (; count >= kBlock; x += kBlock * step, count -= kBlock) {
     float lanes[kLanes] = {};
     for (int i = 0; i < kBlock; i += kLanes) {
 #pragma GCC unroll 16
-      for (int lane = 0; lane < kLanes; ++lane) lanes[lane] += term(x[i + lane]);
+      for (int lane = 0; lane < kLanes; ++lane) lanes[lane] += term(x[(i + lane) * step]);
     }
     for (const float lane : lanes) sum += lane;
   }
-  for (int64_t i = 0; i < count; ++i) sum += term(x[i]);
+  for (int64_t i = 0; i < count; ++i) sum += term(x[i * step]);
   return sum;
 }
 
@@ -115,13 +115,18 @@ class Reduction {
   void Add(size_t level, const float* x, double* sums, Term term) const {
     const auto [size, step, sum_step] = level ? axes_[level] : Axis{1, 0, 0};
     const Axis inner = axes_[0];
+    // With so few columns, each addition would wait for the one of the row before.
+    if (level == 1 && inner.sum_step && inner.size <= 8) {
+      for (int64_t j = 0; j < inner.size; ++j) sums[j] += SumOfRun(x + j, size, step, term);
+      return;
+    }
     for (int64_t i = 0; i < size; ++i, x += step, sums += sum_step) {
       if (level > 1) {
         Add(level - 1, x, sums, term);
       } else if (inner.sum_step) {
         for (int64_t j = 0; j < inner.size; ++j) sums[j] += term(x[j]);
       } else {
-        *sums += SumOfRun(x, inner.size, term);
+        *sums += SumOfRun(x, inner.size, std::integral_constant<int, 1>(), term);
       }
     }
   }

@@ -10,10 +10,12 @@
 namespace paddle_kernels::fixes {
 
 constexpr int kCutOff = 64;
+// A little more than exp(-kCutOff).
+constexpr double kLargestCutProbability = 2e-28;
 // In a longer line, Paddle's float32 total is too coarse for its terms.
 constexpr int64_t kLongLine = 1 << 16;
 // The time of Paddle's log_softmax grows with the square of a line's length.
-constexpr int64_t kShortLine = 32;
+constexpr int64_t kShortLine = 64;
 
 // The lines of a tensor along one axis.
 struct Lines {
@@ -92,12 +94,16 @@ template <class Run, class Repair>
 void RunAndRepair(const CPUContext& context, const DenseTensor& x, int axis, const DenseTensor& out,
                   Run run, Repair repair) {
   const Lines lines(x, axis);
-  if (IsRightInPaddle(x, lines)) return run();
-  const DenseTensor kept = x.IsSharedWith(out) ? CopyOf(context, x) : x;
+  const bool in_place = x.IsSharedWith(out);
+  if (lines.count == 0 || (in_place && IsRightInPaddle(x, lines))) return run();
+  const DenseTensor kept = in_place ? CopyOf(context, x) : x;
   run();
   WithRealType(x, [&](auto zero) {
+    using T = decltype(zero);
+    const auto may_be_cut = [](T probability) { return probability < T(kLargestCutProbability); };
+    if (lines.length <= kLongLine && !Any(out.data<T>(), x.numel(), may_be_cut)) return;
     for (int64_t line = 0; line < lines.count; ++line) {
-      const Logits logits(kept.data<decltype(zero)>(), lines, line);
+      const Logits logits(kept.data<T>(), lines, line);
       if (logits.IsWrongInPaddle()) repair(logits, zero);
     }
   });

@@ -13,7 +13,7 @@ RANDOM = np.random.default_rng(0)
 
 
 def softmax_cut_off():
-    shapes = ((3, 5, 2), (2, 40, 35))
+    shapes = ((3, 5, 2), (2, 70, 66))
     for dtype, shape, axis in itertools.product(("float32", "float64"), shapes, (1, -1)):
         values = RANDOM.uniform(-150, 50, shape).astype(dtype)
         values[0] /= 100
@@ -64,6 +64,13 @@ def integer_products():
     for left, right in (([2, 3], [4, 5]), ([2, 3, 4], [3, 4, 5])):
         with raises(ValueError, ""):
             paddle.full(left, 2**30, "int64") @ paddle.ones(right, "int64")
+
+
+def mixed_products():
+    whole, halves = paddle.to_tensor([[3, 1]], "int32"), np.float32([[0.5], [0.25]])
+    assert (whole @ paddle.to_tensor(halves)).item() == (whole @ halves).item() == 1.75
+    assert (whole @ paddle.to_tensor([2**33, 1])).item() == 3 * 2**33 + 1
+    assert paddle.matmul(paddle.to_tensor(halves.T), whole.T).item() == 1.75
 
 
 def non_finite_matrices():
