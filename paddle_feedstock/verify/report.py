@@ -10,7 +10,7 @@ from .target import Target
 # The packages, lines of /proc/cpuinfo and variables that decide which code computes.
 PACKAGES = ("paddlepaddle", "libblas", "libopenblas", "mkl", "sleef", "libstdcxx")
 CPU_LINE = re.compile(r"(?m)^(model name|isa|uarch|CPU part|Features)\s*: (.*)")
-VARIABLE = re.compile(r"FLAGS_|OPENBLAS_|MKL_|QEMU_CPU$|PADDLE_\w*KERNEL")
+VARIABLE = re.compile(r"FLAGS_|OPENBLAS_|MKL_|QEMU_CPU$|PADDLE_(KERNELS|FIXES|GEMM|ONEDNN)$")
 
 
 @dataclass(frozen=True)
