@@ -11,8 +11,16 @@ VISION_NAMES = (
     *("wide_resnet50_2", "densenet121", "squeezenet1_1", "shufflenet_v2_x1_0"),
     *("mobilenet_v1", "mobilenet_v2", "mobilenet_v3_large"),
 )
-# Made of operators that oneDNN has kernels for, and the engine leaves to Paddle.
-LEFT_NAMES = (
+# What PaddleOCR uses today, which paddlex_models.py builds, and three usual models of text.
+PADDLEX_NAMES = (
+    *("v6 medium det", "v6 small det", "v6 medium rec", "v6 small rec"),
+    *("RT-DETR", "SLANet", "UVDoc"),
+)
+# A page needs real weights to find its lines, so the medium detector is timed beside the small one.
+BOTH_DETECTORS = "v6 small and medium det"
+TODAYS_NAMES = (*PADDLEX_NAMES, "CRNN", "ERNIE-shaped encoder", "decoder step")
+# Made of operators for which the official wheel uses oneDNN.
+ONEDNN_NAMES = (
     *("3-D convolution", "3-D depthwise convolution", "3-D transposed convolution"),
     *("local response norm", "LSTM"),
 )

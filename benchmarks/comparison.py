@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from traces.operator_trace import read_result  # type: ignore[import-not-found]
 
-from . import OCR_NAMES, VISION_NAMES
+from . import OCR_NAMES, PADDLEX_NAMES, VISION_NAMES
 
 # As a share of the largest output. Only the order of float32 roundings may differ.
 TOLERANCE = 1e-4
 # These are deeper, or end in a steep sigmoid or softmax, which magnifies the roundings.
-LOOSER_TOLERANCES = dict.fromkeys((*OCR_NAMES, *VISION_NAMES), 1e-3)
+LOOSER_TOLERANCES = dict.fromkeys((*OCR_NAMES, *PADDLEX_NAMES, *VISION_NAMES), 1e-3)
 
 
 def require_close(name: str, actual: Any, expected: Any) -> None:

@@ -14,10 +14,11 @@ from paddle_feedstock.toolbox.messages import Failure, say
 from paddle_feedstock.toolbox.storage import scratch_folder
 
 from . import (
-    LEFT_NAMES,
     MODEL_NAMES,
     OCR_NAMES,
+    ONEDNN_NAMES,
     RIVALLED_NAMES,
+    TODAYS_NAMES,
     VISION_NAMES,
     environments,
     reading,
@@ -43,7 +44,7 @@ OCR_SHAPES = {"det": (1, 3, 640, 640), "cls": (6, 3, 48, 192), "rec": (6, 3, 48,
 
 REPACK, LIBRARY_OFF, ONEDNN = "repack", "library off", "oneDNN"
 WHEEL, BESIDE_NUMPY, OLDER_WHEEL = "wheel", "wheel on conda numpy", "wheel 3.2.2"
-ONNX_RUNTIME, TIDIED = "ONNX Runtime", "ONNX Runtime, tidied"
+RIVALS = ONNX_RUNTIME, TIDIED, OPENVINO = "ONNX Runtime", "ONNX Runtime, tidied", "OpenVINO"
 SETTINGS = {
     LIBRARY_OFF: {"PADDLE_KERNELS": "0"},
     ONEDNN: {"PADDLE_KERNELS": "0", "PADDLE_ONEDNN": "1"},
@@ -65,14 +66,16 @@ class Case(NamedTuple):
 
 
 def alike(work: str, baseline: str, *others: str) -> list[Entry]:
-    """Each contender does the same work, in the one way that ONNX Runtime has."""
-    return [
-        Entry(who, who if who in (ONNX_RUNTIME, TIDIED) else work)
-        for who in (baseline, REPACK, *others)
-    ]
+    """Each contender does the same work, but a rival has only one way."""
+    return [Entry(who, who if who in RIVALS else work) for who in (baseline, REPACK, *others)]
 
 
 def engine_cases() -> Iterator[tuple[str, Case]]:
+    for prefix, threads in (("today", 1), ("today, two threads", 2)):
+        for model in TODAYS_NAMES:
+            # OpenVINO cannot convert SLANet's loop.
+            entries = alike("PaddleX's Config", ONNX_RUNTIME, *[OPENVINO] * (model != "SLANet"))
+            yield f"{prefix}: {model} against the faster rival", Case(entries, threads, model)
     for model in (*RIVALLED_NAMES, "BERT layers"):
         entries = alike(DEFAULT, ONNX_RUNTIME, *[TIDIED] * (model in OCR_NAMES))
         yield f"{model} against ONNX Runtime", Case(entries, model=model)
@@ -81,7 +84,7 @@ def engine_cases() -> Iterator[tuple[str, Case]]:
         yield f"vision: {model} against ONNX Runtime", Case(entries, model=model)
     for model in ("det", "rec"):
         for name, works in {
-            "two threads against one": (DEFAULT, "two threads"),
+            "two threads against one": ("one thread", "two threads"),
             "two clones on two threads against one": ("clones in turn", "clones side by side"),
         }.items():
             yield f"{model}, {name}", Case([Entry(REPACK, work) for work in works], None, model)
@@ -91,7 +94,7 @@ def engine_cases() -> Iterator[tuple[str, Case]]:
             yield f"{model}, {work}, against the 3.2.2 wheel", Case(entries, model=model)
         entries = [Entry(OLDER_WHEEL, DEFAULT), Entry(LIBRARY_OFF, DEFAULT)]
         yield f"{model}, the library off, against oneDNN", Case(entries, model=model)
-    for model in LEFT_NAMES:
+    for model in ONEDNN_NAMES:
         yield f"{model} against oneDNN", Case(alike(DEFAULT, ONEDNN), model=model)
 
 
@@ -118,7 +121,7 @@ def cases() -> Iterator[tuple[str, Case]]:
 
 
 def python_of(contender: str, repack: Path) -> Path:
-    if contender in (ONNX_RUNTIME, TIDIED, OLDER_WHEEL):
+    if contender in (*RIVALS, OLDER_WHEEL):
         return environments.rivals()
     if contender == BESIDE_NUMPY:
         return environments.wheel_beside_numpy()
@@ -142,7 +145,9 @@ def time_cases(chosen: dict[str, Case], repack: Path) -> Iterator[Result]:
         @cache
         def worker(contender: str, threads: int | None) -> Callable[..., Any]:
             python, settings = python_of(contender, repack), SETTINGS.get(contender, {})
-            return stack.enter_context(timing.worker(python, "linux_64_worker", threads, settings))
+            settings = environments.with_openvino() if contender == OPENVINO else settings
+            module = "rival_worker" if contender in RIVALS else "linux_64_worker"
+            return stack.enter_context(timing.worker(python, module, threads, settings))
 
         for name, case in chosen.items():
             files = files_of(case)
@@ -150,21 +155,31 @@ def time_cases(chosen: dict[str, Case], repack: Path) -> Iterator[Result]:
             turns = [partial(worker(who, case.threads), work, *files) for who, work in case.entries]
             baseline, ours, *others = timing.best_milliseconds(turns)
             columns = [entry.contender for entry in case.entries[2:]]
-            yield Result(name, baseline, ours, dict(zip(columns, others, strict=True)))
+            times = dict(zip(columns, others, strict=True))
+            if OPENVINO in times:
+                times[ONNX_RUNTIME], baseline = baseline, min(baseline, times[OPENVINO])
+            yield Result(name, baseline, ours, times)
 
 
-def vision_mean(results: list[Result]) -> list[Result]:
-    rows = [result for result in results if result.name.startswith("vision: ")]
-    if len(rows) < len(VISION_NAMES):
-        return []
-    baseline, ours = geometric_mean(r.baseline for r in rows), geometric_mean(r.ours for r in rows)
-    return [Result("vision: geometric mean against ONNX Runtime", baseline, ours)]
+def means(results: list[Result]) -> Iterator[Result]:
+    for prefix, names, rival in (
+        ("today", TODAYS_NAMES, "the faster rival"),
+        ("today, two threads", TODAYS_NAMES, "the faster rival"),
+        ("vision", VISION_NAMES, ONNX_RUNTIME),
+    ):
+        rows = [result for result in results if result.name.startswith(f"{prefix}: ")]
+        if len(rows) == len(names):
+            baseline, ours = (
+                geometric_mean(side)
+                for side in zip(*((r.baseline, r.ours) for r in rows), strict=True)
+            )
+            yield Result(f"{prefix}: geometric mean against {rival}", baseline, ours)
 
 
 def measure_in(repack: Path, names: list[str]) -> list[Result]:
     results = [reading.CASES[name](name, repack) for name in names if name in reading.CASES]
     results += time_cases({name: case for name, case in cases() if name in names}, repack)
-    return results + vision_mean(results)
+    return results + list(means(results))
 
 
 def measure(pattern: str = "*") -> list[Result]:

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,17 +12,11 @@ import paddle
 from paddle.nn import functional
 
 from . import models
-from .answering import serve
+from .answering import Work, best_time, serve
 from .saved_model import SavedModel
 
-Work = Callable[[], object]
 SIZE = 1024
-SECONDS_PER_TURN = 0.25
-# In a virtual machine, the CPU clock now and then stands still for the whole of a short run.
-SHORTEST_SAMPLE_SECONDS = 0.005
 TINY_CALLS = 100
-# One thread's CPU time leaves out the moments when other jobs had the core.
-clock = time.process_time if os.environ.get("OMP_NUM_THREADS") == "1" else time.perf_counter
 
 
 def random(*shape: int, dtype: str = "float32") -> "paddle.Tensor":
@@ -87,7 +80,9 @@ def first_answer(model: SavedModel) -> Work:
 
 def in_clones(model: SavedModel, threads: int) -> Work:
     """Two clones each run a few times, side by side or one after the other."""
-    predictor = paddle.inference.create_predictor(model.config())
+    config = model.config()
+    config.set_cpu_math_library_num_threads(1)
+    predictor = paddle.inference.create_predictor(config)
     clones = [through_handles(predictor.clone(), model.x) for _ in range(2)]
     pool = ThreadPoolExecutor(threads)
     return lambda: np.stack(list(pool.map(lambda run: [run() for _ in range(3)][-1], clones)))
@@ -97,25 +92,27 @@ def in_eager_mode(model: SavedModel) -> Work:
     return functools.partial(paddle.no_grad()(models.build(model.name)), paddle.to_tensor(model.x))
 
 
-def in_onnx_runtime(model: SavedModel, suffix: str) -> Work:
-    import onnxruntime  # type: ignore[import-not-found]
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(f"{model.path}.{suffix}", options)
-    return lambda: session.run(None, {"x": model.x})[0]
+def as_in_paddlex(model: SavedModel) -> Work:
+    config = model.config()
+    config.enable_mkldnn()
+    config.set_cpu_math_library_num_threads(int(os.environ["OMP_NUM_THREADS"]))
+    config.enable_new_ir()
+    config.enable_new_executor()
+    config.set_optimization_level(3)
+    config.enable_memory_optim()
+    return through_handles(paddle.inference.create_predictor(config), model.x)
 
 
 MODES: dict[str, Callable[[SavedModel], Work]] = {
     "predictor without oneDNN": functools.partial(in_predictor, onednn=False),
     "default predictor": in_predictor,
+    "one thread": functools.partial(in_predictor, threads=1),
     "two threads": functools.partial(in_predictor, threads=2),
     "first answer": first_answer,
     "clones in turn": functools.partial(in_clones, threads=1),
     "clones side by side": functools.partial(in_clones, threads=2),
     "eager": in_eager_mode,
-    "ONNX Runtime": functools.partial(in_onnx_runtime, suffix="onnx"),
-    "ONNX Runtime, tidied": functools.partial(in_onnx_runtime, suffix="tidied.onnx"),
+    "PaddleX's Config": as_in_paddlex,
 }
 
 
@@ -153,7 +150,7 @@ def tiny(name: str) -> Work:
 
 # A case has at most two pieces of work in one process.
 @functools.lru_cache(2)
-def prepare(name: str, model: str | None) -> Work:
+def prepare(name: str, model: str | None = None) -> Work:
     paddle.seed(0)
     if model:
         return whole_model(name, SavedModel(Path(model)))
@@ -174,18 +171,5 @@ def prepare(name: str, model: str | None) -> Work:
     return programs[name]() if name in programs else operators.get(name) or linear_algebra(name)
 
 
-def best_time(name: str, model: str | None = None) -> float:
-    work = prepare(name, model)
-    times: list[float] = []
-    end = clock() + SECONDS_PER_TURN
-    while not times or clock() < end:
-        start, elapsed, runs = clock(), 0.0, 0
-        while elapsed < SHORTEST_SAMPLE_SECONDS:
-            work()
-            elapsed, runs = clock() - start, runs + 1
-        times.append(elapsed / runs)
-    return min(times)
-
-
 if __name__ == "__main__":
-    serve(best_time)
+    serve(lambda *case: best_time(prepare(*case)))

@@ -4,8 +4,9 @@ models FOLDER NAME    save one of them
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import paddle
@@ -13,7 +14,7 @@ from paddle import nn
 from paddle.nn import functional
 from paddle.vision import models
 
-from . import VISION_NAMES
+from . import VISION_NAMES, sequence_models
 
 
 class Detector(nn.Layer):  # type: ignore[misc]
@@ -81,7 +82,7 @@ def video_network() -> nn.Layer:
     )
 
 
-# Each model's constructor, and the shape of its one float32 input.
+# Each model's constructor, and the shape of its one input.
 MODELS: dict[str, tuple[Callable[[], nn.Layer], list[int]]] = {
     "MobileNetV3": (models.mobilenet_v3_small, [1, 3, 224, 224]),
     "detector": (Detector, [1, 3, 320, 320]),
@@ -102,37 +103,54 @@ MODELS: dict[str, tuple[Callable[[], nn.Layer], list[int]]] = {
         lambda: nn.Sequential(nn.Conv2D(3, 96, 11, 4), nn.ReLU(), nn.LocalResponseNorm(5)),
         [1, 3, 224, 224],
     ),
+    "CRNN": (sequence_models.CRNN, [6, 3, 32, 320]),
+    "ERNIE-shaped encoder": (sequence_models.TextEncoder, [1, 128]),
+    "decoder step": (sequence_models.DecoderStep, [1, 1]),
     "LSTM": (lambda: FirstOutput(nn.LSTM(256, 256, 2, "bidirect")), [6, 80, 256]),
 }
 
 
 def example_input(name: str) -> paddle.Tensor:
-    return paddle.to_tensor(np.random.default_rng(0).standard_normal(MODELS[name][1], "float32"))
+    """A matrix holds the numbers of tokens, and anything else is noise."""
+    chance, shape = np.random.default_rng(0), MODELS[name][1]
+    if len(shape) == 2:
+        return paddle.to_tensor(chance.integers(1, sequence_models.VOCABULARY, shape))
+    return paddle.to_tensor(chance.standard_normal(shape, "float32"))
+
+
+def calibrate(model: nn.Layer, x: paddle.Tensor) -> None:
+    """With batch_norm's initial statistics the outputs vanish, and any comparison of them passes.
+
+    At momentum 0, one pass in training mode replaces those statistics with the input's.
+    """
+    for layer in model.sublayers():
+        if isinstance(layer, (nn.BatchNorm, nn.BatchNorm2D)):
+            layer._momentum = 0.0
+    with paddle.no_grad():
+        model(x)
 
 
 def build(name: str) -> nn.Layer:
     """Return the model in inference mode, with seeded random weights."""
     paddle.seed(0)
     model = MODELS[name][0]()
-    # With batch_norm's initial statistics the outputs vanish, and any comparison of them passes.
-    # At momentum 0, one pass in training mode replaces those statistics with the input's.
-    for layer in model.sublayers():
-        if isinstance(layer, (nn.BatchNorm, nn.BatchNorm2D)):
-            layer._momentum = 0.0
-    with paddle.no_grad():
-        model(example_input(name))
+    calibrate(model, example_input(name))
     model.eval()
     return model
 
 
-def save(name: str, folder: Path) -> None:
-    """Write the model where `paddle.inference.Config(folder, name)` finds it.
+def write(model: nn.Layer, x: Any, path: Path, shape: Sequence[int | None]) -> None:
+    """Its input, and the output that eager mode gives for that, go beside the model's files."""
+    model.eval()
+    with paddle.no_grad():
+        np.savez(f"{path}.npz", x=x, expected=model(paddle.to_tensor(x)).numpy())
+    paddle.jit.save(model, str(path), [paddle.static.InputSpec(shape, x.dtype, "x")])
 
-    Its input, and the output that eager mode gives for that, go beside it.
-    """
-    model, x = build(name), example_input(name)
-    np.savez(folder / f"{name}.npz", x=x.numpy(), expected=model(x).numpy())
-    paddle.jit.save(model, str(folder / name), [paddle.static.InputSpec(x.shape, name="x")])
+
+def save(name: str, folder: Path) -> None:
+    """Write the model where `paddle.inference.Config(folder, name)` finds it."""
+    x = example_input(name).numpy()
+    write(build(name), x, folder / name, x.shape)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""Draw pages of known text, each with a size and words of its own. This module needs Pillow."""
+"""Draw pages of known text, each with a size and words of its own. This needs Pillow and numpy."""
 
 import random
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont  # type: ignore[import-not-found]
 
 # No word has a letter that this font draws like another, as it does l and I.
@@ -14,6 +15,8 @@ VOCABULARY = """
 """
 USUAL_SIZE = (640, 800)
 MARGIN = 24
+# A page of this height has one line, which starts at the margin.
+ONE_LINE = 90
 
 
 class Page(NamedTuple):
@@ -47,3 +50,13 @@ def draw(seed: int, size: tuple[int, int] | None = None) -> Page:
         pen.text((left, top), page.lines[-1], "black", font)
         top += chance.randrange(2 * points, 3 * points)
     return page
+
+
+def as_input(seed: int, height: int, width: int) -> Any:
+    """A page as a model takes it, or where there is no room for one, the start of a line."""
+    if height > ONE_LINE:
+        image = draw(seed, (width, height)).image
+    else:
+        left, top = MARGIN, MARGIN - 6
+        image = draw(seed, (640, ONE_LINE)).image.crop((left, top, left + width, top + height))
+    return np.ascontiguousarray(np.asarray(image, "float32").transpose(2, 0, 1) / 127.5 - 1)
