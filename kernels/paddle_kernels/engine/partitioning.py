@@ -18,6 +18,7 @@ from .formats import read_program
 from .formats.graph import Block, Operator, Program, Variable
 from .formats.parameters import Parameters
 from .nodes import Array, Weighted
+from .pointwise import group_pointwise
 from .sorting import LARGE, Sorting
 from .subgraph import MOST_OUTPUTS, Subgraph
 
@@ -143,6 +144,7 @@ class Partition:
             if not half:
                 return [self.leave(operators[0], "it has too many results")]
             return self.settle_subgraph(operators[half:]) + self.settle_subgraph(operators[:half])
+        group_pointwise(subgraph)
         self.subgraphs.append(subgraph)
         self.read_by_paddle.update(subgraph.inputs)
         reads = {variable for op in operators for variable in op.reads}

@@ -5,13 +5,10 @@
 #include <vector>
 
 #include "lock.h"
-#include "shape.h"
+#include "storage.h"
 
 namespace paddle_kernels::engine {
 namespace {
-
-// A multiple of every size of page, and the size of a huge one.
-constexpr int64_t kGrain = 2 << 20;
 
 // Never destroyed, since a thread may still be running a model at exit.
 auto& spares = *new std::vector<Arena::Mapping>;
@@ -26,11 +23,11 @@ Arena::Arena(int64_t bytes) {
   if (!mapping_.data || mapping_.size < bytes) {
     if (mapping_.data) munmap(mapping_.data, mapping_.size);
     // Pages that are never touched cost nothing, and leave room for a slightly larger input.
-    const int64_t size = RoundUp(bytes + bytes / 2 + 1, kGrain);
+    const int64_t size = RoundUp(bytes + bytes / 2 + 1, kHugePageBytes);
     void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     Require(data != MAP_FAILED, "there is not enough memory for inputs of this size, which need ",
             bytes >> 20, " MiB");
-    if (bytes > kGrain) madvise(data, size, MADV_HUGEPAGE);
+    if (bytes > kHugePageBytes) madvise(data, size, MADV_HUGEPAGE);
     mapping_ = {static_cast<char*>(data), size, 0};
   }
   mapping_.used = std::max(mapping_.used, bytes);
@@ -42,7 +39,7 @@ Arena::~Arena() {
 }
 
 void Arena::TrimSpares(int64_t bytes) {
-  const int64_t kept = RoundUp(bytes, kGrain);
+  const int64_t kept = RoundUp(bytes, kHugePageBytes);
   const std::lock_guard lock(engine_mutex);
   for (Mapping& spare : spares) {
     if (spare.used <= kept) continue;

@@ -4,6 +4,7 @@
 #include "nodes/indexing.h"
 #include "nodes/matmul.h"
 #include "nodes/normalization.h"
+#include "nodes/pointwise.h"
 #include "nodes/pooling.h"
 #include "nodes/rearranging.h"
 #include "nodes/reduction.h"

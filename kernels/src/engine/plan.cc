@@ -99,9 +99,8 @@ void Plan::FoldNode() {
   }
   if (steps_.size() == first_step_of_node_) return;
   const Arena scratch(scratch_bytes_);
-  const Team alone(1);
   for (size_t i = first_step_of_node_; i < steps_.size(); ++i) {
-    steps_[i].run({steps_[i].loops, alone, constant_addresses_.data(), scratch.data(), 0});
+    steps_[i].run({steps_[i].loops, Team::Alone(), constant_addresses_.data(), scratch.data(), 0});
   }
   steps_.resize(first_step_of_node_);
 }

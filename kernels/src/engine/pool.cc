@@ -182,6 +182,11 @@ void Dismiss(Worker& worker) {
 
 void Team::AllowCores(int cores) { allowed_cores = std::clamp(cores, 1, kMostThreads); }
 
+const Team& Team::Alone() {
+  static const Team& alone = *new Team;
+  return alone;
+}
+
 Team::Team(int threads) : threads_(threads) {
   ++teams;
   if (threads_ == 1) return;

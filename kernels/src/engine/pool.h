@@ -14,6 +14,8 @@ class Team {
   Team(const Team&) = delete;
   ~Team();
 
+  // For work that a thread does by itself, within a task or a plan. It counts as no caller.
+  static const Team& Alone();
   // All teams together keep at most this many threads busy, their callers included.
   static void AllowCores(int cores);
 
@@ -30,7 +32,9 @@ class Team {
  private:
   void Share(int64_t count, const void* task, Range range) const;
 
-  int threads_;
+  Team() = default;
+
+  int threads_ = 1;
 };
 
 }  // namespace paddle_kernels::engine

@@ -26,33 +26,41 @@ Subgraph::~Subgraph() = default;
 std::shared_ptr<const Plan> Subgraph::MakePlan(const std::vector<Argument>& arguments,
                                                int threads) const {
   auto plan = std::make_shared<Plan>(threads);
-  Tensors tensors, inputs;
-  tensors.reserve(arguments.size() + entries_.size());
+  Tensors tensors;
   for (const auto& [data, shape, type] : arguments) {
     const bool is_read = inputs_[tensors.size()].is_read_by_plan;
     const Tensor input = plan->Input(shape, type);
     tensors.push_back(is_read ? plan->CopyOfConstant(data, shape, type) : input);
   }
+  const Tensors outputs = AddNodes(*plan, std::move(tensors), true);
+  plan->StartNode(entries_.size());
+  for (const Tensor& output : outputs) AddOutput(*plan, output);
+  plan->PlaceBuffers();
+  return plan;
+}
+
+Tensors Subgraph::AddNodes(Plan& plan, Tensors tensors, bool is_outermost) const {
+  Tensors inputs;
+  tensors.reserve(tensors.size() + entries_.size());
   int node = 0;
   for (const Entry& entry : entries_) {
-    bool is_constant = true;
+    bool is_constant = is_outermost;
     inputs.clear();
     for (const int64_t input : entry.inputs) {
       inputs.push_back(tensors.at(input));
-      is_constant = is_constant && plan->IsConstant(inputs.back());
+      is_constant = is_constant && plan.IsConstant(inputs.back());
     }
-    plan->StartNode(node++);
+    if (is_outermost) plan.StartNode(node++);
     try {
-      for (const Tensor& x : entry.node->PlanOutputs(*plan, inputs)) tensors.push_back(x);
-      if (is_constant) plan->FoldNode();
+      for (const Tensor& x : entry.node->PlanOutputs(plan, inputs)) tensors.push_back(x);
+      if (is_constant) plan.FoldNode();
     } catch (const Error& error) {
       Fail("in ", entry.name, ", ", error.what());
     }
   }
-  plan->StartNode(node);
-  for (const int64_t output : outputs_) AddOutput(*plan, tensors.at(output));
-  plan->PlaceBuffers();
-  return plan;
+  Tensors outputs;
+  for (const int64_t output : outputs_) outputs.push_back(tensors.at(output));
+  return outputs;
 }
 
 // Checks the inputs against their declarations, and gives all that a plan for them depends on.

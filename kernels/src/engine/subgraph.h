@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fields.h"
+#include "tensor.h"
 
 namespace paddle_kernels::engine {
 
@@ -32,6 +33,9 @@ class Subgraph {
 
   // Of the inputs' data, this reads only what decides a shape.
   std::shared_ptr<const Plan> MakePlan(const std::vector<Argument>& inputs, int threads) const;
+  // Adds its steps to a plan, and gives its outputs. The outermost subgraph's nodes are timed
+  // apart.
+  std::vector<Tensor> AddNodes(Plan&, std::vector<Tensor> inputs, bool is_outermost = false) const;
 
   const std::vector<Type>& output_types() const { return output_types_; }
   // The arena that its runs are likely to need again. Call it with engine_mutex held.

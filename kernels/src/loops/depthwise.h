@@ -118,6 +118,7 @@ void ConvolveDepthwise(const Depthwise& layer, int64_t row, int64_t end_row) {
   if (is(3, 2)) return DepthwiseRows<3, 2>(layer, row, end_row);
   if (is(5, 1)) return DepthwiseRows<5, 1>(layer, row, end_row);
   if (is(5, 2)) return DepthwiseRows<5, 2>(layer, row, end_row);
+  if (is(7, 1)) return DepthwiseRows<7, 1>(layer, row, end_row);
   DepthwiseRows<0, 0>(layer, row, end_row);
 }
 

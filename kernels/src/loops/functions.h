@@ -108,11 +108,12 @@ PADDLE_KERNELS_INLINE Vec<D> SmallExpm1(D d, Vec<D> r) {
 }
 
 // 2^64 exp(x), for x up to 0. The factor keeps every result a normal number, which takes fewer
-// steps than Exp does. x stops where exp(x) itself is long since 0.
+// steps than Exp does. x stops where exp(x) itself has long been 0, and a NaN is kept.
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> MagnifiedExp(D d, Vec<D> x) {
   Vec<D> rounded;
-  const auto expm1 = SmallExpm1(d, ReduceByLn2(d, Max(x, Constant(d, -120, -750)), rounded));
+  const auto expm1 =
+      SmallExpm1(d, ReduceByLn2(d, AtLeast(d, x, kIsFloat<D> ? -120 : -750), rounded));
   const auto scale = PowerOfTwo(d, Add(rounded, Splat(d, 64)));
   return MulAdd(scale, expm1, scale);
 }

@@ -89,7 +89,16 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
     for (int i = 0; i < kRows; ++i) starts[i] = product.x + (row + i) * product.x_pitch;
   }
 
+  // The tile's rows are far apart in the output, so the CPU does not fetch them by itself.
+  if constexpr (!HWY_ARCH_RISCV) {
+    Unroll(Upto<kRows>(), [&](int i) PADDLE_KERNELS_LAMBDA {
+      __builtin_prefetch(product.out + (row + i) * product.out_pitch + column, 1);
+    });
+  }
+
   const auto steps = [&](auto numbers, int64_t first) PADDLE_KERNELS_LAMBDA {
+    // With so few rows, the product waits for its weights to arrive from memory.
+    if constexpr (kRows <= 2 && !HWY_ARCH_RISCV) __builtin_prefetch(weights + 512);
     RowValues<D, numbers.size()> values[kRows];
     Unroll(Upto<kRows>(), [&](int i) PADDLE_KERNELS_LAMBDA { values[i].Load(starts[i] + first); });
     Unroll(numbers, [&](auto step) PADDLE_KERNELS_LAMBDA {

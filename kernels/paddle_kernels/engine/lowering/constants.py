@@ -58,5 +58,13 @@ def shape(op: Operands) -> Node:
 
 @lowers(json="arange(start end step; dtype place)")
 def arange(op: Operands) -> Node:
-    bounds = reshape(op.integers("start", "end", "step"), [Size(3)])
-    return cast(Node("Range", [for_plan(bounds)], 1), op.dtype())
+    names = ("start", "end", "step")
+    if all(map(op.is_constant, names)):
+        # Some exports give whole numbers as floats.
+        numbers = [op.number(name) for name in names]
+        require(all(abs(n) < 1 << 24 and n == int(n) for n in numbers), "its bounds are fractions")
+        require(numbers[2] > 0 and numbers[1] >= numbers[0], "it does not rise")
+        bounds = for_plan([int(number) for number in numbers])
+    else:
+        bounds = for_plan(reshape(op.integers(*names), [Size(3)]))
+    return cast(Node("Range", [bounds], 1), op.dtype())

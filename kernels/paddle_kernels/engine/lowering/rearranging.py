@@ -33,6 +33,12 @@ def squeeze(op: Operands) -> Node:
     x = op.any_tensor()
     axes = op.axes("axis", x.rank)
     require(axes, "it names no axes")
+    # Paddle pads an image as a volume of depth 1. Without that detour, a convolution can do it.
+    if x.kind == "Pad" and (volume := x.inputs[0]).kind == "Reshape" and len(axes) == 1:
+        image, before, after = volume.inputs[0], [*x.fields["before"]], [*x.fields["after"]]
+        is_detour = volume.fields == nodes.unsqueeze(image, *axes).fields
+        if is_detour and before.pop(axes[0]) == after.pop(axes[0]) == 0:
+            return nodes.pad(image, before, after, x.fields["mode"], x.inputs[1].values)  # type: ignore[attr-defined]
     return nodes.squeeze(x, axes)
 
 

@@ -16,7 +16,10 @@ def reduce(x: Node, axes: list[int], name: str, gives_index: bool = False) -> No
     return Node("Reduce", [x], x.rank, fields, "int64" if gives_index else x.dtype)
 
 
-@lowers(json="all any(x; axis keepdim)", pdmodel=f"reduce_all reduce_any(X; {OLD})")
+@lowers(
+    json="all any(x; axis keepdim)",
+    pdmodel=f"reduce_all reduce_any(X !AxisTensor !AxisTensorList[]; {OLD})",
+)
 @lowers(json="sum(x axis; dtype keepdim)", pdmodel=f"reduce_sum(X; {OLD})")
 @lowers(
     json="max mean min(x axis; keepdim)", pdmodel=f"reduce_max reduce_mean reduce_min(X; {OLD})"

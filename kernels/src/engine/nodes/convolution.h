@@ -34,7 +34,7 @@ class DenseConvolution : public SingleOutputNode {
       if (Winograd::Pays(filter_, height, width)) return Winograd::AddSteps(plan, tiled());
       if (Fourier::Pays(filter_, x.shape[0], height, width))
         return Fourier::AddSteps(plan, tiled());
-      AddDirectSteps(plan, x, height, width, out, residual, epilogue);
+      AddStepsInBands(plan, x, height, width, out, residual, epilogue);
     };
     const Shape shape{x.shape[0], filter_.out_channels, height.out, width.out};
     return WithResidual(plan, plan.Allocate(shape, ChannelsLast(), x.type), ChannelsLast(),
@@ -68,6 +68,40 @@ class DenseConvolution : public SingleOutputNode {
     const int64_t columns = filter_.out_channels / filter_.groups;
     for (int64_t first = 0; first < filter_.out_channels; first += columns) {
       biases_.push_back(weights.PackedBias(columns, [&](int64_t n) { return first + n; }));
+    }
+  }
+
+  // A large image that must be copied, to pad or to rearrange it, is taken a band of rows at a
+  // time. The copy then stays in the cache.
+  void AddStepsInBands(Plan& plan, const Tensor& x, const Axis& height, const Axis& width,
+                       const Tensor& out, std::optional<Tensor> residual,
+                       const Epilogue& epilogue) const {
+    constexpr int64_t kBandBytes = 1 << 18;
+    const int64_t span = filter_.height.span(),
+                  row_bytes = x.shape[1] * x.shape[3] * SizeOf(x.type);
+    const int64_t budget =
+        plan.threads * kBandBytes / std::max<int64_t>(row_bytes * height.stride, 1);
+    const int64_t rows = std::max(budget, 2 * span);
+    const bool is_padded =
+        height.pad + width.pad > 0 || (height.out - 1) * height.stride + span > height.in;
+    if (height.out < 4 * rows || (!is_padded && IsDense(x, ChannelsLast()))) {
+      return AddDirectSteps(plan, x, height, width, out, residual, epilogue);
+    }
+    for (int64_t image = 0; image < x.shape[0]; ++image) {
+      for (int64_t first = 0; first < height.out; first += rows) {
+        const auto part = [&](const Tensor& whole, int64_t start, int64_t count) {
+          return Sliced(Sliced(whole, 0, image, 1), 2, start, count);
+        };
+        Axis band = height;
+        band.out = std::min(rows, height.out - first);
+        const int64_t top = first * height.stride - height.pad;
+        const int64_t start = std::clamp<int64_t>(top, 0, height.in);
+        band.in = std::clamp(top + (band.out - 1) * height.stride + span, start, height.in) - start;
+        band.pad = std::max<int64_t>(-top, 0);
+        AddDirectSteps(plan, part(x, start, band.in), band, width, part(out, first, band.out),
+                       residual ? std::optional(part(*residual, first, band.out)) : residual,
+                       epilogue);
+      }
     }
   }
 

@@ -135,7 +135,10 @@ class Blocking {
       down_ = DivideUp(rows, height_);
       across_ = std::max<int64_t>(columns / width_, 1);
     };
-    int64_t height = kTallest, width = kWidest;
+    // The block's rows of x stay in the cache while all of its panels pass.
+    int64_t height =
+                std::clamp(kCachedElements / std::max<int64_t>(depth, 1), kTallest / 3, kTallest),
+            width = kWidest;
     cut(height, width);
     const auto too_few = [&] { return plan.threads > 1 && count() < kTasksEach * plan.threads; };
     while (too_few() && width > narrowest) cut(height, width /= 2);
@@ -155,7 +158,7 @@ class Blocking {
 
  private:
   // A block's weights are fetched once for this many rows, and its result stays in the cache.
-  static constexpr int64_t kTallest = 144, kWidest = 256, kTasksEach = 6;
+  static constexpr int64_t kTallest = 144, kWidest = 256, kTasksEach = 6, kCachedElements = 1 << 16;
 
   int64_t products_, rows_, columns_, height_, width_, down_, across_;
 };

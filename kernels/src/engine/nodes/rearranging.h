@@ -196,7 +196,7 @@ class Pad : public SingleOutputNode {
         Copy(plan, inputs[1], Sliced(whole, axis, before + size, after));
         continue;
       }
-      const int64_t least = mode_ == kReplicate ? 1 : std::max(before, after) + (mode_ == kReflect);
+      const int64_t least = mode_ == kReflect ? std::max(before, after) + 1 : 1;
       Require(before + after == 0 || size >= least, "the shape ", x.shape, " is too small to pad");
       for (int64_t n = -before; n < after; ++n) {
         const int64_t i = n < 0 ? n : size + n;
@@ -213,7 +213,7 @@ class Pad : public SingleOutputNode {
   // The index within x whose value the index i outside it takes.
   int64_t Source(int64_t i, int64_t size) const {
     if (mode_ == kReflect) return i < 0 ? -i : 2 * (size - 1) - i;
-    return mode_ == kCircular ? (i + size) % size : std::clamp<int64_t>(i, 0, size - 1);
+    return mode_ == kCircular ? (i % size + size) % size : std::clamp<int64_t>(i, 0, size - 1);
   }
 
   Mode mode_;
