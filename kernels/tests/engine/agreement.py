@@ -25,6 +25,7 @@ from model import FORMATS, Model, configure, predict
 from paddle import inference
 
 from paddle_kernels import engine, library
+from paddle_kernels.predictor import api
 
 # Whether a square of such a value overflows, or a sum of the largest floats, depends on the order.
 NEAR_OVERFLOW = 1e18
@@ -123,11 +124,6 @@ class Judge:
         """Return what is wrong in each run, and whether the engine took a part of the model."""
         results, rewrite, faults = [], engine.rewrite, {}
 
-        fallbacks, write_original = [], engine.Rewritten.write_original_parameters
-
-        def falling_back(*arguments):
-            fallbacks.append(write_original(*arguments))
-
         def watched(*arguments):
             results.append(rewrite(*arguments) if with_engine else None)
             return results[-1]
@@ -136,12 +132,12 @@ class Judge:
             predictor = inference.create_predictor(configure(self.files, self.client))
         for run in self.runs:
             try:
-                with patch.object(engine.Rewritten, "write_original_parameters", falling_back):
-                    fault = run.fault(predict(predictor, *run.pair))
+                fault = run.fault(predict(predictor, *run.pair))
             except Exception as error:
                 fault = summary(error)
             # The fallback would hide an engine that refuses what it should take.
-            if fallbacks and run.name == "plain" and not self.may_fall_back:
+            fell_back = api.entries[id(predictor)].member.fallback_answered
+            if fell_back and run.name in ("plain", "again") and not self.may_fall_back:
                 fault = "the engine refused the inputs"
             if fault:
                 faults[run.name] = fault

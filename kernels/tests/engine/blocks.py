@@ -43,6 +43,14 @@ class Blocks(Layers):
         yield lambda: self.one("x * t[{}]", "t[{}] * x").format(source)
         yield from self.some(lambda: f"t[{source}] + x")
 
+    def bottleneck(self):
+        """Wide enough, on a large image, to run in blocks of pixels."""
+        (layout, channels, _), source = self.layout(), len(self.shapes) - 1
+        wide, where = self.one(7, 400, 900), f"data_format={layout!r}"
+        widened = f"F.gelu(F.conv2d(x, w({wide}, {channels}, 1, 1), {where}))"
+        yield lambda: f"F.conv2d({widened}, w({channels}, {wide}, 1, 1), {where})"
+        yield from self.some(lambda: f"t[{source}] + x")
+
     def pyramid(self):
         """A coarser level is enlarged, and joins a finer one."""
         layout, channels, _ = self.layout()
@@ -104,6 +112,7 @@ class Blocks(Layers):
         """At least one has a convolution or a product, without which the engine takes nothing."""
         heavy = [self.convolution_block] * (5 if len(self.shape) > 2 else 0) + [self.product_block]
         others = [self.squeeze_and_excite, self.pyramid, self.attention, self.control_flow]
+        others += [self.bottleneck] * (4 if min(self.shape[1:]) > 12 else 1)
         chosen = self.choices(
             heavy + others + [self.single_line] * 14, k=self.one(0, 1, 2, 2, 3, 4)
         )

@@ -16,6 +16,7 @@ from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import old_format
@@ -179,6 +180,8 @@ class Model:
         try:
             with (
                 old_format.building() if self.format == "pdmodel" else nullcontext(),
+                # Each operator would record its call stack, which takes most of the time.
+                patch("traceback.extract_stack", lambda *_, **__: []),
                 static.scope_guard(static.Scope()),
                 static.program_guard(static.Program(), static.Program()),
             ):

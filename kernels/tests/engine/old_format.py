@@ -89,9 +89,12 @@ FUNCTIONS = {
     "multiply": binary("elementwise_mul"),
     "maximum": binary("elementwise_max"),
     "minimum": binary("elementwise_min"),
-    **{name: reduction(f"reduce_{name}") for name in ("max", "min", "sum")},
+    **{name: reduction(f"reduce_{name}") for name in ("any", "max", "min", "sum")},
     "argmax": lambda x, axis, keepdim: operator(
         "arg_max", {"X": x}, axis=axis, keepdims=keepdim, dtype=3
+    ),
+    "grid_sample": lambda x, grid, **settings: operator(
+        "grid_sampler", {"X": x, "Grid": grid}, "Output", **settings
     ),
     "matmul": matmul,
     "gelu": lambda x, approximate=False: operator("gelu", {"X": x}, approximate=approximate),
@@ -101,8 +104,8 @@ FUNCTIONS = {
 
 @contextmanager
 def building():
-    # Each operator would record its call stack, which takes most of the time.
-    with OldIrGuard(), patch("traceback.extract_stack", list), ExitStack() as stack:
+    # Arithmetic looks up the line of its caller for a warning, which is slow.
+    with OldIrGuard(), patch("inspect.stack", lambda: [(None, "", 0)] * 2), ExitStack() as stack:
         for owner in (paddle, functional, Variable):
             own = {name: function for name, function in FUNCTIONS.items() if hasattr(owner, name)}
             stack.enter_context(patch.multiple(owner, **own))

@@ -16,6 +16,7 @@ LINES = [
     "F.conv2d(x, w(32, 32, 3, 3), padding=1) + x",
     "F.hardswish(F.conv2d(x, w(32, 1, 5, 5), padding=2, groups=32))",
     "x * F.sigmoid(F.conv2d(F.adaptive_avg_pool2d(x, 1), w(32, 32, 1, 1)))",
+    "F.conv2d(F.gelu(F.conv2d(x, w(64, 32, 1, 1))), w(32, 64, 1, 1)) + x",
     "F.conv2d_transpose(F.max_pool2d(x, 2), w(32, 16, 2, 2), stride=2)",
     "paddle.concat([x, F.interpolate(F.avg_pool2d(x, 2), scale_factor=2, mode='bilinear')], 1)",
     "F.conv2d(x, w(64, 32, 4, 4), stride=4).flatten(2).transpose([0, 2, 1])",
