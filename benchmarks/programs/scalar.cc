@@ -10,7 +10,13 @@
 namespace funcs = phi::funcs;
 using phi::Activation, phi::context, phi::CPUContext, phi::DataLayout, phi::OnTensors, phi::View;
 using replay::Always, replay::Array, replay::Operator, replay::Work;
-using replay::kAsItIs, replay::kRowMajor, replay::kTransposed;
+
+// Under a name of its own, this declaration cannot clash with the one in cblas.h.
+extern "C" void Sgemm(int order, int transpose_a, int transpose_b, int m, int n, int k, float alpha,
+                      const float* a, int lda, const float* b, int ldb, float beta, float* c,
+                      int ldc) asm("cblas_sgemm");
+
+constexpr int kRowMajor = 101, kAsItIs = 111, kTransposed = 112;
 
 // The attributes of a convolution or a pool, each for the height and the width.
 struct Window {
@@ -149,7 +155,33 @@ Work Broadcast(const Operator& op, Functor functor) {
   });
 }
 
+// Paddle hands these to BLAS and memcpy.
+Work MatmulOrConcat(const Operator& op) {
+  if (op.name == "matmul") {
+    return Always([&] {
+      const Array &x = op.in[0], &y = op.in[1];
+      const bool transposed = op.integer(0);
+      const int64_t k = x.size(-1), n = op.out.size(-1), batch = y.count() / (k * n);
+      const int64_t m = x.count() / (batch * k);
+      for (int64_t i = 0; i < batch; ++i) {
+        Sgemm(kRowMajor, kAsItIs, transposed ? kTransposed : kAsItIs, m, n, k, 1,
+              x.as() + i * m * k, k, y.as() + i * k * n, y.size(-1), 0, op.out.as() + i * m * n, n);
+      }
+    });
+  }
+  if (op.name != "concat") return nullptr;
+  return Always([&] {
+    const int axis = op.integer(0);
+    for (float* out = op.out.as(); out < op.out.as() + op.out.count();) {
+      const int64_t row = (out - op.out.as()) / op.out.count(axis);
+      for (const Array& x : op.in)
+        out = std::copy_n(x.as() + row * x.count(axis), x.count(axis), out);
+    }
+  });
+}
+
 Work Prepare(const Operator& op) {
+  if (Work work = MatmulOrConcat(op)) return work;
   const std::string& name = op.name;
   const std::map<std::string, void (*)(const Operator&)> stand_ins = {
       {"batch_norm", stand_in::BatchNorm},

@@ -49,12 +49,6 @@ def has_own_products() -> bool:
     return (os.environ.get("PADDLE_GEMM") or default) != "0"
 
 
-def paddles_blas(library: ctypes.CDLL) -> ctypes.CDLL:
-    """If Paddle links its BLAS, so does the library."""
-    mklml = Path(sys.modules["paddle"].__path__[0], "libs/libmklml_intel.so")
-    return ctypes.CDLL(str(mklml)) if mklml.exists() else library
-
-
 def load() -> None:
     global _library
     if os.environ.get("PADDLE_KERNELS") == "0":
@@ -65,8 +59,9 @@ def load() -> None:
     library.paddle_kernels_enable.restype = ctypes.c_bool
     for name in ("install", "tally", "target"):
         getattr(library, f"paddle_kernels_{name}").restype = ctypes.c_char_p
-    sgemm = None if has_own_products() else paddles_blas(library).cblas_sgemm
-    if refusal := library.paddle_kernels_install(sgemm, cores.threads(None)):
+    # On x86-64, Paddle's eager kernels use one thread by default, and programs are set up for that.
+    threads = cores.count_in_environment() or (1 if platform.machine() == "x86_64" else None)
+    if refusal := library.paddle_kernels_install(has_own_products(), cores.threads(threads)):
         return stand_aside(refusal.decode())
     _library = library
 

@@ -53,6 +53,8 @@ struct Walk {
   int64_t size[kMaxRank];
   int64_t x_step[kMaxRank];
   int64_t y_step[kMaxRank];
+  // The loops take this axis and the last one together, as the rows and columns of a block.
+  int row_axis;
 };
 
 // How a window slides along the height or the width. `pad` is the padding before the first element.
@@ -60,26 +62,8 @@ struct Axis {
   int64_t in, out, kernel, stride, pad, dilation;
 };
 
-struct Convolution {
-  int64_t batch, in_channels, out_channels, groups;
-  Axis height, width;
-};
-
 // An average either counts the padding that its window covers, or leaves it out.
 enum Pooling { kMax, kAverageWithPadding, kAverageWithoutPadding };
-
-// For each output row or column: the two inputs that it lies between, and the second one's weight.
-struct Samples {
-  int64_t in, out;
-  const int32_t* first;
-  const int32_t* second;
-  const float* weight;
-};
-
-// The type of cblas_sgemm.
-using Gemm = void (*)(int order, int transpose_a, int transpose_b, int m, int n, int k, float alpha,
-                      const float* a, int lda, const float* b, int ldb, float beta, float* c,
-                      int ldc);
 
 // An output may be an input of the same size, but may not overlap one otherwise.
 template <typename T>
@@ -91,7 +75,7 @@ struct ElementLoops {
 };
 
 // The loops that are not element-wise take arrays of fewer elements than this, so that an offset in
-// bytes fits a 32-bit lane, and a size fits BLAS's int.
+// bytes fits a 32-bit lane.
 constexpr int64_t kCountLimit = int64_t{1} << 29;
 
 enum class Activation {
@@ -265,22 +249,6 @@ struct Loops {
   // These work on whole arrays, for eager mode. Only the two norms may write over their input.
   ElementLoops<float> f32;
   ElementLoops<double> f64;
-
-  // The filter is [out_channels, in_channels / groups, height, width]. Depthwise is included.
-  bool (*convolve)(const float* x, const float* filter, float* out, const Convolution&, Gemm);
-  // The filter is [in_channels, out_channels / groups, height, width]. In each Axis, `in` is still
-  // the size of x.
-  bool (*convolve_transposed)(const float* x, const float* filter, float* out, const Convolution&,
-                              Gemm);
-
-  // x is [planes, height, width, depth]: depth is 1 for NCHW, and the channels for NHWC.
-  bool (*pool)(const float* x, float* out, Pooling, int64_t planes, const Axis& height,
-               const Axis& width, int64_t depth);
-  // Nearest reads only `first` of the samples.
-  void (*resize_nearest)(const float* x, float* out, int64_t planes, const Samples& rows,
-                         const Samples& columns);
-  bool (*resize_bilinear)(const float* x, float* out, int64_t planes, const Samples& rows,
-                          const Samples& columns);
 
   // x is [outer, channels, inner]. In both norms, scale and bias may be null.
   bool (*batch_norm)(const float* x, const float* mean, const float* variance, const float* scale,

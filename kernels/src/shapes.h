@@ -10,8 +10,8 @@
 
 namespace paddle_kernels {
 
-// Adds an innermost axis. Axes that both arrays cross in one even run become one, so that the
-// innermost run is as long as it can be.
+// Adds an innermost axis. It is merged with the one before if both arrays have one step for the
+// two, so that the innermost loop is as long as it can be.
 inline void AppendAxis(Walk& walk, int64_t size, int64_t x_step, int64_t y_step) {
   if (size == 1) return;
   const int last = walk.rank - 1;
@@ -23,8 +23,12 @@ inline void AppendAxis(Walk& walk, int64_t size, int64_t x_step, int64_t y_step)
   walk.y_step[walk.rank++] = y_step;
 }
 
-// A walk of one element still has an axis.
-inline Walk WithAnAxis(const Walk& walk) { return walk.rank ? walk : Walk{1, {1}, {1}, {1}}; }
+// Call this after the last axis. A walk of one element still gets an axis.
+inline Walk Completed(Walk walk) {
+  if (walk.rank == 0) walk = {1, {1}, {1}, {1}};
+  walk.row_axis = std::max(walk.rank - 2, 0);
+  return walk;
+}
 
 // Broadcasts as numpy does. Gives nothing if the shapes do not fit, or if either is empty.
 inline std::optional<Walk> Broadcast(const int64_t* x_shape, int x_rank, const int64_t* y_shape,
@@ -47,32 +51,38 @@ inline std::optional<Walk> Broadcast(const int64_t* x_shape, int x_rank, const i
   for (int axis = 0; axis < rank; ++axis) {
     AppendAxis(walk, axes.size[axis], axes.x_step[axis], axes.y_step[axis]);
   }
-  return WithAnAxis(walk);
-}
-
-// The walk that gathers a view with this shape and these steps.
-inline Walk View(const int64_t* shape, const int64_t* steps, int rank) {
-  Walk walk{};
-  for (int axis = 0; axis < rank; ++axis) AppendAxis(walk, shape[axis], steps[axis], 0);
-  return WithAnAxis(walk);
+  return Completed(walk);
 }
 
 // The walk that gathers a dense array with its axes in a new order. Negative axes count from the
 // end. Gives nothing unless `order` names each axis once.
 inline std::optional<Walk> Transposition(const int64_t* shape, const int* order, int rank) {
   if (rank > kMaxRank) return {};
-  int64_t dense[kMaxRank], sizes[kMaxRank], steps[kMaxRank];
+  int64_t dense[kMaxRank];
   for (int64_t axis = rank - 1, step = 1; axis >= 0; step *= shape[axis--]) dense[axis] = step;
+  Walk walk{};
   unsigned seen = 0;
   for (int axis = 0; axis < rank; ++axis) {
     const int from = order[axis] < 0 ? order[axis] + rank : order[axis];
     if (from < 0 || from >= rank || (seen >> from & 1)) return {};
     seen |= 1u << from;
-    sizes[axis] = shape[from];
-    steps[axis] = dense[from];
+    AppendAxis(walk, shape[from], dense[from], 0);
   }
-  return View(sizes, steps, rank);
+  walk = Completed(walk);
+  // If a block's rows are neighbours in the input, it uses the whole of each cache line it reads.
+  for (int axis = 0; axis < walk.rank - 1; ++axis) {
+    if (walk.x_step[axis] == 1) walk.row_axis = axis;
+  }
+  return walk;
 }
+
+// For each output row or column: the two inputs that it lies between, and the second one's weight.
+struct Samples {
+  int64_t in, out;
+  const int32_t* first;
+  const int32_t* second;
+  const float* weight;
+};
 
 // Owns the arrays that a Samples points to. `ratio` is the input's distance between two outputs.
 class SampleTable {

@@ -7,24 +7,17 @@ import pytest
 from machines import output_of
 
 
+CPUS = ["AVX2", "NEON", "no V", "VLEN 128", "VLEN 256", "VLEN 512", "VLEN 1024"]
+
+
 @pytest.mark.heavy
 def test_loops_stay_inside_their_arrays(build):
-    assert output_of(build("test_loops", sanitizer="address"), 300).split() == ["done"]
+    assert output_of(build("test_loops", sanitizer="address"), 1000).split() == ["done"]
 
 
-@pytest.mark.parametrize("cpu", ["NEON", "no V", "VLEN 128", "VLEN 256", "VLEN 512"])
+@pytest.mark.parametrize("cpu", CPUS)
 def test_loops_on_random_shapes(command, cpu):
     assert output_of(*command("test_loops", cpu), 60).split() == ["done"]
-
-
-@pytest.mark.parametrize("cpu", ["AVX2", "no V", "VLEN 128", "VLEN 256", "VLEN 512", "VLEN 1024"])
-def test_eager_products_on_random_shapes(command, cpu):
-    assert output_of(*command("test_products", cpu), 150).split() == ["done"]
-
-
-@pytest.mark.heavy
-def test_eager_products_stay_inside_their_arrays(build):
-    assert output_of(build("test_products", sanitizer="address"), 3000).split() == ["done"]
 
 
 @pytest.mark.parametrize(

@@ -181,7 +181,7 @@ def tiled_conv2d(random):
 def conv2d(random, dtype):
     if random.random() < 0.15:
         return tiled_conv2d(random)
-    groups, ins, outs = pick(random, 1, 1, 2, 3), between(random, 1, 5), between(random, 1, 7)
+    groups, ins, outs = pick(random, 1, 1, 2, 3), between(random, 1, 5), between(random, 5, 20)
     plain = {"stride": 1, "padding": 0}
     options = pick(random, window(random), window(random), window(random) | plain)
     weights = finite(random, [groups * outs, ins, *kernel_size(random)])
@@ -190,7 +190,7 @@ def conv2d(random, dtype):
 
 
 def depthwise_conv2d(random, dtype):
-    channels, options = between(random, 1, 5), window(random)
+    channels, options = pick(random, 2, 5, 9, 17), window(random)
     padding = options["padding"]
     algorithm, paddings = (padding, [0, 0]) if isinstance(padding, str) else ("EXPLICIT", padding)
     paddings = [paddings] * 2 if isinstance(paddings, int) else paddings
@@ -202,12 +202,16 @@ def depthwise_conv2d(random, dtype):
 
 
 def conv2d_transpose(random, dtype):
-    groups, ins, outs = pick(random, 1, 1, 2), between(random, 1, 4), between(random, 2, 4)
+    groups, ins, outs = pick(random, 1, 1, 2), between(random, 1, 4), between(random, 7, 11)
     options = window(random)
     options["output_padding"] = [between(random, 0, stride - 1) for stride in options["stride"]]
+    size = kernel_size(random)
+    if random.random() < 0.3:
+        # Most models upsample with windows that tile the output.
+        options |= {"stride": size, "dilation": 1, "padding": 0, "output_padding": 0}
     unpadded = options["padding"] in (0, "VALID")
     x = image(random, groups * ins, options["data_format"], 1 if unpadded else 9)
-    weights = finite(random, [groups * ins, outs, *kernel_size(random)])
+    weights = finite(random, [groups * ins, outs, *size])
     return lambda x, w: F.conv2d_transpose(x, w, groups=groups, **options), [x, weights]
 
 
@@ -225,7 +229,7 @@ def matmul(random, dtype):
 
 def pool2d(random, dtype):
     layout, kernel = pick(random, "NCHW", "NHWC"), kernel_size(random)
-    x = image(random, pick(random, 1, 4, 8, 19), layout, pick(random, kernel, [16, 16]))
+    x = image(random, pick(random, 1, 8, 9, 19), layout, pick(random, kernel, [16, 16]))
     if random.random() < 0.25:
         size = pick(random, 1, 1, 2, [1, 4], [3, 5])
         return lambda x: F.adaptive_avg_pool2d(x, size, layout), [x]
@@ -248,7 +252,7 @@ def resize(mode):
         size = [between(random, 1, 20), pick(random, *LENGTHS)]
         scales = pick(random, [2.0, 2.0], [0.5, 3.0], random.uniform(0.4, 3, 2).tolist())
         given = pick(random, "size", "scales", "scales", "tensor", "list")
-        x = image(random, between(random, 1, 3), layout, may_be_empty=given == "size")
+        x = image(random, pick(random, 3, 8, 9, 17), layout, may_be_empty=given == "size")
         # Beside an infinity, the last bit of a weight near 0 decides between infinity and NaN.
         x[np.isinf(x)] = np.nan
         size_tensor = paddle.to_tensor(size, "int32") if given == "tensor" else None

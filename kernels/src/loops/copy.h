@@ -34,7 +34,7 @@ template <class D>
 void CopyEvenColumns(D d, const float* x, int64_t x_pitch, float* out, int64_t out_pitch,
                      int64_t rows, int64_t columns) {
   const int64_t width = Width(d);
-  // The element after a row's last may lie outside x, so it is never read.
+  // The element after a row's last may be outside x, so it is never read.
   if (columns <= width) {
     const int64_t in_low = HWY_MIN(2 * columns - 1, width), in_high = 2 * columns - 1 - in_low;
     for (; rows > 0; --rows, x += x_pitch, out += out_pitch) {
@@ -64,27 +64,64 @@ constexpr bool kGathersPay = kIsRvv;
 
 constexpr bool kTransposesInRegisters = !kGathersPay && !kIsScalar;
 
-// Transposes four rows of four elements in registers, which takes a quarter of the loads and
-// stores. row(i) gives the address of each input row, and store(tag, i, vector) takes each output
-// row.
-template <class Row, class Store>
-[[gnu::flatten]] PADDLE_KERNELS_INLINE void TransposeBlock(Row row, Store store) {
-#if HWY_TARGET != HWY_SCALAR
-  const Full128<float> d;
+// Joins four elements each of the rows i, i + 4 and so on.
+template <class D, class Row>
+PADDLE_KERNELS_INLINE Vec<D> LoadQuads(D d, Row row, int i) {
+  if constexpr (MaxLanes(D()) == 4) {
+    return LoadU(d, row(i));
+  } else {
+    return Combine(d, LoadQuads(Half<D>(), row, i + MaxLanes(D()) / 2),
+                   LoadQuads(Half<D>(), row, i));
+  }
+}
+
+// Transposes four elements of as many rows as a vector has lanes, in registers. row(i) gives the
+// address of each input row, and store(i, vector) takes each of the four output rows.
+template <class D, class Row, class Store>
+[[gnu::flatten]] PADDLE_KERNELS_INLINE void TransposeBlock(D d, Row row, Store store) {
+  const Repartition<double, D> pairs;
   const auto two_rows = [&](int i, auto top, auto bottom) {
-    store(d, i, ConcatLowerLower(d, bottom, top));
-    store(d, i + 1, ConcatUpperUpper(d, bottom, top));
+    store(i, BitCast(d, InterleaveLower(pairs, BitCast(pairs, top), BitCast(pairs, bottom))));
+    store(i + 1, BitCast(d, InterleaveUpper(pairs, BitCast(pairs, top), BitCast(pairs, bottom))));
   };
-  const auto r0 = LoadU(d, row(0)), r1 = LoadU(d, row(1));
-  const auto r2 = LoadU(d, row(2)), r3 = LoadU(d, row(3));
+  const auto r0 = LoadQuads(d, row, 0), r1 = LoadQuads(d, row, 1);
+  const auto r2 = LoadQuads(d, row, 2), r3 = LoadQuads(d, row, 3);
   two_rows(0, InterleaveLower(d, r0, r1), InterleaveLower(d, r2, r3));
   two_rows(2, InterleaveUpper(d, r0, r1), InterleaveUpper(d, r2, r3));
-#endif
+}
+
+// The output has at least four rows, and a vector of columns. In both directions, the last block
+// may overlap the one before it.
+template <class D>
+void TransposeRows(D d, const float* x, int64_t step, float* out, int64_t out_pitch, int64_t rows,
+                   int64_t columns) {
+  // The cache lines of this many output rows stay in the cache until they are full.
+  constexpr int64_t kBand = 64;
+  for (int64_t top = 0; top < rows; top += kBand) {
+    for (int64_t left = 0; left < columns; left += Width(d)) {
+      const int64_t column = HWY_MIN(left, columns - Width(d));
+      for (int64_t next = top; next < HWY_MIN(top + kBand, rows); next += 4) {
+        const int64_t row = HWY_MIN(next, rows - 4);
+        const float* from = x + column * step + row;
+        float* to = out + row * out_pitch + column;
+        TransposeBlock(
+            d, [&](int i) { return from + i * step; },
+            [&](int i, auto v) { StoreU(v, d, to + i * out_pitch); });
+      }
+    }
+  }
 }
 
 void GatherColumns(const float* x, int64_t x_pitch, int64_t step, float* out, int64_t out_pitch,
                    int64_t rows, int64_t columns) {
-  // A tile at a time uses up the cache lines that a transpose reads.
+  if constexpr (kTransposesInRegisters) {
+    if (x_pitch == 1 && rows >= 4 && columns >= 4) {
+      if (columns < 8)
+        return TransposeRows(CappedTag<float, 4>(), x, step, out, out_pitch, rows, columns);
+      return TransposeRows(CappedTag<float, 8>(), x, step, out, out_pitch, rows, columns);
+    }
+  }
+  // Working on one tile at a time uses the whole of each cache line that a transpose reads.
   constexpr int64_t kTile = 16;
   const Medium<float> d;
   const int64_t width = kGathersPay ? Width(d) : kTile;
@@ -93,15 +130,6 @@ void GatherColumns(const float* x, int64_t x_pitch, int64_t step, float* out, in
       const int64_t count = HWY_MIN(columns - first, width);
       const float* from = x + first * step;
       float *to = out + first, *const end = to + HWY_MIN(rows, kTile) * out_pitch;
-      if (kTransposesInRegisters && x_pitch == 1 && count == kTile) {
-        for (int64_t n = HWY_MIN(rows, kTile); n >= 4; n -= 4, from += 4, to += 4 * out_pitch) {
-          for (int column = 0; column < kTile; column += 4) {
-            TransposeBlock(
-                [&](int i) { return from + (column + i) * step; },
-                [&](auto d, int i, auto v) { StoreU(v, d, to + i * out_pitch + column); });
-          }
-        }
-      }
       for (; to != end; from += x_pitch, to += out_pitch) {
         if constexpr (kGathersPay) {
           StoreN(GatherIndexN(d, from, Multiples(d, step), count), d, to, count);
@@ -130,7 +158,7 @@ PADDLE_KERNELS_INLINE void CopyRows(const float* x, int64_t x_pitch, int64_t ste
   CopyDenseRows(Wide<float>(), x, x_pitch, out, out_pitch, rows, columns);
 }
 
-// The reverse of CopyRows: here it is the output's columns that lie `step` apart.
+// The reverse of CopyRows: here it is the output's columns that are `step` apart.
 void SpreadRows(const float* x, int64_t x_pitch, float* out, int64_t out_pitch, int64_t step,
                 int64_t rows, int64_t columns) {
   if (step == 1) return CopyRows(x, x_pitch, 1, out, out_pitch, rows, columns);

@@ -164,11 +164,5 @@ class Scratch {
   void* data_;
 };
 
-// No single piece of scratch memory holds more elements than this. A loop declines a case that
-// would need more, such as a tiny image with an enormous padding.
-PADDLE_KERNELS_INLINE int64_t ScratchLimit(int64_t input_count) {
-  return HWY_MAX(2 * input_count, int64_t{1} << 20);
-}
-
 }  // namespace
 }  // namespace paddle_kernels

@@ -103,7 +103,7 @@ bool Softmax(const T* x, T* out, int64_t rows, int64_t columns) {
   const Wide<T> wide;
   const Medium<T> d;
   // What Paddle makes of a NaN, or of a row whose maximum is infinite, depends on the CPU and on
-  // the row's length. `out` may be x, so this is settled before anything is written.
+  // the row's length. `out` may be x, so the loop must decline before it writes.
   const Scratch<T> tops(rows);
   if (!tops || HasNaN(x, rows * columns)) return false;
   for (int64_t row = 0; row < rows; ++row) {

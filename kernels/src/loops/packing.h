@@ -17,11 +17,15 @@ void PackPanel(const Packing& original) {
     bool is_block = kTransposesInRegisters && !has_dense_rows && k + 4 <= p.rows;
     for (int i = 1; i < 4; ++i) is_block = is_block && p.from[k + i] == p.from[k] + i;
     int64_t done = 0;
-    for (; is_block && done + 4 <= p.columns; done += 4) {
-      TransposeBlock([&](int i) { return x + p.column_offsets[done + i]; },
-                     [&](auto d, int i, auto v) {
-                       StoreU(Mul(v, LoadU(d, p.scales + done)), d, p.out + p.to[k + i] + done);
-                     });
+    if constexpr (kTransposesInRegisters) {
+      for (const CappedTag<float, 8> d; is_block && done + Width(d) <= p.columns;
+           done += Width(d)) {
+        TransposeBlock(
+            d, [&](int i) { return x + p.column_offsets[done + i]; },
+            [&](int i, auto v) {
+              StoreU(Mul(v, LoadU(d, p.scales + done)), d, p.out + p.to[k + i] + done);
+            });
+      }
     }
     for (const int64_t end = k + (is_block ? 4 : 1); k < end; ++k, ++x) {
       const Medium<float> d;

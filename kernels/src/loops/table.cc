@@ -1,15 +1,12 @@
 // This file is compiled once for each instruction set. Its one public symbol is a constant, because
 // an initializer would run on every CPU.
 #include "arithmetic.h"
-#include "convolution.h"
 #include "depthwise.h"
 #include "fourier.h"
 #include "normalization.h"
 #include "packing.h"
 #include "patches.h"
-#include "pooling.h"
 #include "product.h"
-#include "resizing.h"
 #include "rows.h"
 #include "unary.h"
 #include "walk.h"
@@ -82,11 +79,6 @@ constexpr Loops MakeLoops() {
   loops.softmax = SoftmaxOfRows;
   loops.f32 = MakeElementLoops<float>();
   loops.f64 = MakeElementLoops<double>();
-  loops.convolve = Convolve;
-  loops.convolve_transposed = ConvolveTransposed;
-  loops.pool = Pool;
-  loops.resize_nearest = ResizeNearest;
-  loops.resize_bilinear = ResizeBilinear;
   loops.batch_norm = BatchNorm;
   loops.layer_norm = LayerNorm;
   loops.gather = Gather;

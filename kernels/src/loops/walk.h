@@ -9,7 +9,7 @@ namespace {
 // Counts through a walk's outer axes, and keeps the place in x, y and a dense output.
 // The caller covers the last axis and one other, the rows, by itself.
 struct OuterAxes {
-  OuterAxes(const Walk& walk, int row_axis) : walk(walk), row_axis(row_axis) {
+  explicit OuterAxes(const Walk& walk) : walk(walk) {
     for (int64_t axis = walk.rank - 1, step = 1; axis >= 0; step *= walk.size[axis--]) {
       out_step[axis] = step;
       index[axis] = 0;
@@ -18,7 +18,7 @@ struct OuterAxes {
 
   bool Advance() {
     for (int axis = walk.rank - 2; axis >= 0; --axis) {
-      if (axis == row_axis) continue;
+      if (axis == walk.row_axis) continue;
       const int64_t move = index[axis] + 1 < walk.size[axis] ? 1 : -index[axis];
       index[axis] += move;
       x += move * walk.x_step[axis];
@@ -30,7 +30,6 @@ struct OuterAxes {
   }
 
   const Walk& walk;
-  const int row_axis;
   int64_t index[kMaxRank], out_step[kMaxRank];
   int64_t x = 0, y = 0, out = 0;
 };
@@ -46,11 +45,11 @@ PADDLE_KERNELS_INLINE V Calculate(V x, V y) {
 template <Binary kOp, typename T>
 void BinaryLoop(const T* x, const T* y, T* out, const Walk& walk) {
   const Wide<T> d;
-  const int last = walk.rank - 1, row_axis = HWY_MAX(last - 1, 0);
+  const int last = walk.rank - 1, row_axis = walk.row_axis;
   const int64_t columns = walk.size[last], rows = last ? walk.size[row_axis] : 1;
   const int64_t x_pitch = walk.x_step[row_axis], y_pitch = walk.y_step[row_axis];
   const bool x_repeats = walk.x_step[last] == 0, y_repeats = walk.y_step[last] == 0;
-  OuterAxes at(walk, row_axis);
+  OuterAxes at(walk);
   do {
     const T *a = x + at.x, *b = y + at.y;
     for (int64_t row = 0; row < rows; ++row, a += x_pitch, b += y_pitch, out += columns) {
@@ -66,14 +65,9 @@ void BinaryLoop(const T* x, const T* y, T* out, const Walk& walk) {
 }
 
 void Gather(const float* x, float* out, const Walk& walk) {
-  // Rows that are neighbours in x share its cache lines.
-  const int last = walk.rank - 1;
-  int row_axis = HWY_MAX(last - 1, 0);
-  for (int axis = 0; axis < last; ++axis) {
-    if (walk.x_step[axis] == 1) row_axis = axis;
-  }
+  const int last = walk.rank - 1, row_axis = walk.row_axis;
   const int64_t rows = last ? walk.size[row_axis] : 1;
-  OuterAxes at(walk, row_axis);
+  OuterAxes at(walk);
   do {
     CopyRows(x + at.x, walk.x_step[row_axis], walk.x_step[last], out + at.out,
              at.out_step[row_axis], rows, walk.size[last]);

@@ -1,4 +1,4 @@
-// Attempts at activations, arithmetic, scale and dropout.
+// Fast paths for activations, arithmetic, scale and dropout.
 #pragma once
 
 #include <cmath>

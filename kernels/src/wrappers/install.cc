@@ -50,6 +50,7 @@ void WrapForBothTypes() {
 
 void WrapForFloat() {
   using T = float;
+  if (has_own_products) WRAP("matmul", MatmulKernel, Matmul);
   WRAP("hardsigmoid", HardSigmoidKernel, HardSigmoid);
   WRAP("hardswish", HardSwishKernel, Activation<T, kHardSwish>);
   WRAP("silu", SiluKernel, Activation<T, kSilu>);
@@ -73,24 +74,16 @@ void WrapForFloat() {
   WRAP("bilinear_interp", BilinearInterpKernel, Resize);
 }
 
-void TakeOverProducts(int threads) {
-  using T = float;
-  product_threads = threads;
-  gemm = engine::GemmOn(threads);
-  WRAP("matmul", MatmulKernel, Matmul);
-}
-
 }  // namespace
 
 #pragma GCC visibility push(default)
 extern "C" {
 
-// `sgemm` is the cblas_sgemm that Paddle itself calls. If it is null, the engine multiplies, on
-// `threads` threads. No kernel may be running meanwhile. Returns null, or why nothing was wrapped.
-const char* paddle_kernels_install(Gemm sgemm, int threads) {
+// No kernel may be running meanwhile. Returns null, or why nothing was wrapped.
+const char* paddle_kernels_install(bool own_products, int threads) {
   if (loops || !(loops = UsableLoops())) return WhyNoLoops();
-  gemm = sgemm;
-  if (!sgemm) TakeOverProducts(threads);
+  has_own_products = own_products;
+  engine::SetEagerThreads(threads);
   WrapForBothTypes<float>();
   WrapForBothTypes<double>();
   WrapForFloat();

@@ -1,4 +1,4 @@
-// Attempts at batch_norm in inference, layer_norm and softmax.
+// Fast paths for batch_norm in inference, layer_norm and softmax.
 #pragma once
 
 #include "elementwise.h"

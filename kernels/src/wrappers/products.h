@@ -1,13 +1,10 @@
-// The attempt at matmul.
+// The fast path for matmul.
 #pragma once
 
 #include "../engine/eager.h"
 #include "tensors.h"
 
 namespace paddle_kernels {
-
-// Set once, with `gemm`.
-inline int product_threads;
 
 // The size of an axis, counted from the last. Missing axes broadcast.
 inline int64_t FromEnd(const phi::DDim& shape, int place) {
@@ -38,15 +35,14 @@ inline bool Matmul(const CPUContext& context, const DenseTensor& x, const DenseT
   // One tall matrix fills the tiles better than a stack of low ones.
   const bool is_one_product = right.size() == 2 && !transpose_x;
   if (is_one_product) x_shape = {x.numel() / depth, depth};
-  // The vectors run along the result's rows.
+  // A vector holds neighbouring columns of the result, so a narrow one would waste most lanes.
   const double work = 1.0 * (is_one_product ? x.numel() : rows * depth) * columns;
   if (columns < 8 || work < engine::kLeastPlannedWork) return false;
 
   float* result = Output(context, out, shape.count());
   return result && !Overlap<float>(a, x.numel(), result, shape.count()) &&
          !Overlap<float>(b, y.numel(), result, shape.count()) &&
-         engine::MultiplyMatrices(a, x_shape, transpose_x, b, y_shape, transpose_y, result,
-                                  product_threads);
+         engine::MultiplyMatrices(a, x_shape, transpose_x, b, y_shape, transpose_y, result);
 }
 
 }  // namespace paddle_kernels

@@ -1,6 +1,7 @@
-// Attempts at transposing and resizing.
+// Fast paths for transposing and resizing.
 #pragma once
 
+#include "../engine/eager.h"
 #include "../shapes.h"
 #include "tensors.h"
 
@@ -16,10 +17,7 @@ inline bool Transpose(const CPUContext& context, const DenseTensor& x,
   if (!walk) return false;
   // Paddle's own loop is faster on a stack of tiny matrices, and on a few long rows to gather.
   const int last = walk->rank - 1;
-  for (int axis = 0; last > 1 && axis < last; ++axis) {
-    const bool holds_rows = axis == last - 1 || walk->x_step[axis] == 1;
-    if (holds_rows && walk->size[axis] * walk->size[last] < 32) return false;
-  }
+  if (last > 1 && walk->size[walk->row_axis] * walk->size[last] < 32) return false;
   if (last > 0 && walk->size[last - 1] < 8 && walk->x_step[last] > 2) return false;
   loops->gather(data.in, data.out, *walk);
   return true;
@@ -53,7 +51,8 @@ bool Resize(const CPUContext& context, const DenseTensor& x, const OptionalTenso
 
   const phi::DDim from = x.dims();
   phi::DDim to = from;
-  float ratios[2];
+  const bool half_pixel = align_mode == 0 && !align_corners;
+  engine::Resizing resizing{bilinear, align_corners, half_pixel, from[0] * from[1], {}, {}, {}};
   for (const int i : {0, 1}) {
     const int64_t before = from[2 + i];
     double size = i == 0 ? height : width;
@@ -62,29 +61,18 @@ bool Resize(const CPUContext& context, const DenseTensor& x, const OptionalTenso
     if (scaled) size = before * scales[i];
     // Paddle has a rule of its own for an output of one row or column.
     if (!(size >= 2 && size < kCountLimit)) return false;
-    const int64_t after = to[2 + i] = size;
-    ratios[i] = scaled ? static_cast<float>(1.0 / scales[i]) : static_cast<float>(before) / after;
-    if (align_corners) ratios[i] = static_cast<float>(before - 1) / (after - 1);
+    resizing.in[i] = before;
+    resizing.out[i] = to[2 + i] = size;
+    resizing.scales[i] = scaled ? scales[i] : 0;
   }
   // Paddle copies an image that keeps its size, whatever the scales.
   if (to == from || 1.0 * to[0] * to[1] * to[2] * to[3] >= kCountLimit || out == &x) return false;
-  // Each row would be mostly its last, partial vector. Paddle's nearest loop is the harder to beat.
-  if (to[3] < (bilinear ? 8 : 16) && to[2] > 16) return false;
+  // The vectors run along the planes, which are all transposed first, however few pixels are read.
+  if (resizing.planes < 8 || 8 * to[2] * to[3] < from[2] * from[3]) return false;
   out->Resize(to);
   float* result = Output(context, out, out->numel());
-  if (!result || Overlap<float>(in, x.numel(), result, out->numel())) return false;
-
-  const auto table = [&](int i) {
-    const bool half_pixel = align_mode == 0 && !align_corners;
-    return bilinear ? SampleTable::Linear(from[2 + i], to[2 + i], ratios[i], half_pixel)
-                    : SampleTable::Nearest(from[2 + i], to[2 + i], ratios[i], align_corners);
-  };
-  const SampleTable rows = table(0), columns = table(1);
-  const int64_t planes = from[0] * from[1];
-  if (bilinear)
-    return loops->resize_bilinear(in, result, planes, rows.samples(), columns.samples());
-  loops->resize_nearest(in, result, planes, rows.samples(), columns.samples());
-  return true;
+  return result && !Overlap<float>(in, x.numel(), result, out->numel()) &&
+         engine::ResizePlanes(in, result, resizing);
 }
 
 }  // namespace paddle_kernels

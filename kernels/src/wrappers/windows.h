@@ -1,8 +1,9 @@
-// Attempts at convolution and pooling.
+// Fast paths for convolution and pooling.
 #pragma once
 
 #include <optional>
 
+#include "../engine/eager.h"
 #include "tensors.h"
 
 namespace paddle_kernels {
@@ -46,31 +47,25 @@ inline bool WindowsFit(int index, const Axis& axis, bool transposed, const Ints&
   return room >= 0 && windows == room / axis.stride + 1;
 }
 
-// The vectors run along rows. So a column becomes a row, and so does a plane that is read in place.
-inline void LengthenRows(Convolution& convolution) {
-  Axis &height = convolution.height, &width = convolution.width;
-  const auto is_pointwise = [](const Axis& axis) {
-    return axis.kernel == 1 && axis.pad == 0 && axis.in == axis.out &&
-           (axis.stride == 1 || axis.in == 1);
-  };
-  if (!is_pointwise(width)) return;
-  if (is_pointwise(height)) {
-    width = {height.in * width.in, height.in * width.in, 1, 1, 0, 1};
-  } else if (width.in == 1) {
-    width = height;
-  } else {
-    return;
-  }
-  height = {1, 1, 1, 1, 0, 1};
+// Whether the engine is faster than Paddle's im2col. benchmarks/sweep.py finds these limits.
+inline bool ConvolutionGains(const engine::Convolution& c) {
+  const int64_t outs = c.out_channels / c.groups, pixels = c.height.out * c.width.out;
+  const bool is_pointwise = c.height.kernel * c.width.kernel == 1;
+  if (c.groups > 1 && c.groups == c.in_channels && outs == 1) return !is_pointwise;
+  // Copying the windows of such short rows would take longer than the product.
+  if (!is_pointwise && c.width.out < (c.width.kernel > 32 ? 16 : 4) && c.height.out > 2)
+    return false;
+  // With few channels or pixels, the engine uses im2col too, and beats only a slow BLAS.
+  return has_own_products || (outs >= 8 && pixels >= 8);
 }
 
-// Whether the rows are so short that copying them in and out costs more than Paddle's im2col.
-inline bool IsTooNarrow(const Convolution& c, bool transposed) {
-  const int64_t columns = transposed ? c.width.in : c.width.out;
-  const bool is_pointwise = c.width.kernel == 1 && c.height.in == 1;
-  const bool is_depthwise = c.groups == c.in_channels;
-  if (!transposed && c.width.kernel > 32) return columns < 8;
-  return columns < 4 && (transposed || !(is_pointwise || is_depthwise));
+inline bool TransposedConvolutionGains(const engine::Convolution& c) {
+  for (const Axis& axis : {c.height, c.width}) {
+    // The engine packs weights for each phase of the stride, and multiplies its padding too.
+    if (axis.stride > 4 || axis.in < 4 || 2 * axis.out > 3 * axis.in * axis.stride) return false;
+  }
+  return has_own_products || c.out_channels / c.groups >= 8 ||
+         (c.groups > 1 && c.groups == c.in_channels);
 }
 
 inline bool RunConvolution(const CPUContext& context, bool transposed, const DenseTensor& x,
@@ -84,19 +79,18 @@ inline bool RunConvolution(const CPUContext& context, bool transposed, const Den
   const int64_t whole = transposed ? from[1] : to[1], grouped = transposed ? to[1] : from[1];
   if (taps[0] != whole || whole % groups != 0 || taps[1] * groups != grouped) return false;
 
-  Convolution convolution{from[0], from[1], to[1], groups, {}, {}};
+  engine::Convolution convolution{from[0], from[1], to[1], groups, {}, {}};
   for (const int i : {0, 1}) {
     const auto axis =
         ReadAxis(i, from[2 + i], to[2 + i], taps[2 + i], strides, paddings, algorithm, dilations);
     if (!axis || !WindowsFit(i, *axis, transposed, paddings, algorithm)) return false;
     (i == 0 ? convolution.height : convolution.width) = *axis;
   }
-  LengthenRows(convolution);
-  if (IsTooNarrow(convolution, transposed)) return false;
+  if (!(transposed ? TransposedConvolutionGains : ConvolutionGains)(convolution)) return false;
   float* result = Output(context, out, out->numel());
   if (!result || Overlap<float>(in, x.numel(), result, out->numel())) return false;
-  const auto loop = transposed ? loops->convolve_transposed : loops->convolve;
-  return loop(in, weights, result, convolution, gemm);
+  const auto convolve = transposed ? engine::ConvolveTransposed : engine::Convolve;
+  return convolve(in, weights, result, convolution);
 }
 
 inline bool Conv2d(const CPUContext& context, const DenseTensor& x, const DenseTensor& filter,
@@ -114,7 +108,7 @@ inline bool DepthwiseConv2d(const CPUContext& context, const DenseTensor& x,
   return Conv2d(context, x, filter, strides, paddings, algorithm, dilations, groups, format, out);
 }
 
-// The output's padding and size have had their effect already, on the shape of `out`.
+// Paddle has already used the output's padding and size to infer the shape of `out`.
 inline bool Conv2dTranspose(const CPUContext& context, const DenseTensor& x,
                             const DenseTensor& filter, const Ints& strides, const Ints& paddings,
                             const Ints& /*output_padding*/, const phi::IntArray& /*output_size*/,
@@ -124,7 +118,7 @@ inline bool Conv2dTranspose(const CPUContext& context, const DenseTensor& x,
                         format, out);
 }
 
-// ceil_mode has had its effect already, on the shape of `out`.
+// Paddle has already used ceil_mode to infer the shape of `out`.
 inline bool Pool2d(const CPUContext& context, const DenseTensor& x, const phi::IntArray& kernel,
                    const std::vector<int64_t>& strides, const std::vector<int64_t>& paddings,
                    bool /*ceil_mode*/, bool exclusive, const std::string& format,
@@ -154,15 +148,18 @@ inline bool Pool2d(const CPUContext& context, const DenseTensor& x, const phi::I
       axes[i] = {before, after, before / after, before / after, 0, 1};
     }
   }
-  // The search for NaN reads the whole image, of which such windows read little.
-  const double covered = 1.0 * axes[0].out * axes[0].kernel * axes[1].out * axes[1].kernel;
-  if (type == "max" && 4 * covered < axes[0].in * axes[1].in) return false;
   const int64_t depth = channels_last ? from[3] : 1,
                 planes = from[0] * (channels_last ? 1 : from[1]);
+  // The vectors run along the channels, or along the planes, which are all transposed first.
+  const double covered = 1.0 * axes[0].out * axes[0].kernel * axes[1].out * axes[1].kernel;
+  const bool is_mean = type == "avg" && axes[0].out * axes[1].out == 1;
+  if (depth > 1 ? depth < 8 : (planes < 8 && !is_mean) || 2 * covered < axes[0].in * axes[1].in)
+    return false;
   float* result = Output(context, out, planes * axes[0].out * axes[1].out * depth);
   if (!result || Overlap<float>(in, x.numel(), result, out->numel())) return false;
   const Pooling average = exclusive ? kAverageWithoutPadding : kAverageWithPadding;
-  return loops->pool(in, result, type == "max" ? kMax : average, planes, axes[0], axes[1], depth);
+  return engine::PoolPlanes(in, result, type == "max" ? kMax : average, planes, axes[0], axes[1],
+                            depth);
 }
 
 }  // namespace paddle_kernels

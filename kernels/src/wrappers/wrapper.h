@@ -1,7 +1,7 @@
-// Puts an attempt in front of one of Paddle's CPU kernels.
+// Puts a fast path in front of one of Paddle's CPU kernels.
 //
-// An attempt has the kernel's own parameters, and returns whether it computed the outputs. It takes
-// only the cases that it knows. The rest, bad arguments included, go to the original kernel.
+// A fast path has the kernel's own parameters, and returns whether it computed the outputs. It
+// takes only the cases that it knows. The rest, bad arguments included, go to the original kernel.
 #pragma once
 
 #include <atomic>
@@ -21,7 +21,8 @@ using OptionalTensor = paddle::optional<DenseTensor>;
 
 // Set once, before any wrapper is in place.
 inline const Loops* loops;
-inline Gemm gemm;
+// Whether Paddle's BLAS may be slower than the engine's products, as it is on riscv64.
+inline bool has_own_products;
 
 inline std::atomic<bool> enabled{true};
 
@@ -36,21 +37,21 @@ struct Tally {
 // Never freed, because a thread may still run a kernel while the process exits.
 inline std::deque<Tally>& tallies = *new std::deque<Tally>;
 
-// Of the kernel that Paddle's header declares, this needs only the type.
+// kDeclared is the kernel as Paddle's header declares it. Only its type is used, never its code.
 template <auto kDeclared, typename Signature = decltype(kDeclared)>
 struct Wrapper;
 
 template <auto kDeclared, typename... Arguments>
 struct Wrapper<kDeclared, void (*)(const CPUContext&, Arguments...)> {
-  using Attempt = bool (*)(const CPUContext&, Arguments...);
+  using FastPath = bool (*)(const CPUContext&, Arguments...);
   using Original = void (*)(const phi::DeviceContext&, Arguments...);
 
-  static inline Attempt attempt;
+  static inline FastPath fast_path;
   static inline Original original;
   static inline Tally* tally;
 
   static void Run(const CPUContext& context, Arguments... arguments) {
-    if (enabled.load(std::memory_order_relaxed) && attempt(context, arguments...)) {
+    if (enabled.load(std::memory_order_relaxed) && fast_path(context, arguments...)) {
       tally->taken.fetch_add(1, std::memory_order_relaxed);
     } else {
       tally->passed.fetch_add(1, std::memory_order_relaxed);
@@ -77,14 +78,14 @@ inline void* Replace(phi::Kernel& kernel, phi::Kernel replacement) {
   return std::exchange(kernel, replacement).GetVariadicKernelFn<void*>();
 }
 
-// An attempt whose parameters differ from those of kDeclared does not compile.
+// A fast path whose parameters differ from those of kDeclared does not compile.
 template <typename T, auto kDeclared>
-void Wrap(const char* name, typename Wrapper<kDeclared>::Attempt attempt) {
+void Wrap(const char* name, typename Wrapper<kDeclared>::FastPath fast_path) {
   using This = Wrapper<kDeclared>;
   phi::Kernel* kernel = FindKernel(name, phi::CppTypeToDataType<T>::Type());
   if (!kernel) return;
   const phi::Kernel replacement(PHI_KERNEL(This::Run), PHI_VARIADIC_KERNEL(This::Run));
-  This::attempt = attempt;
+  This::fast_path = fast_path;
   This::original = reinterpret_cast<typename This::Original>(Replace(*kernel, replacement));
   This::tally = &tallies.emplace_back(name, 8 * sizeof(T));
 }

@@ -1,14 +1,17 @@
-// Runs every loop on random shapes, in arrays with no spare byte, against plain scalar loops.
-// It is meant for AddressSanitizer, and also covers sizes at which the loops split their work.
+// Runs eager mode's loops and nodes on random shapes, in arrays with no spare byte, against plain
+// scalar loops. It is meant for AddressSanitizer, and also covers sizes at which the loops split
+// their work.
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
 #include <random>
 
+#include "engine/eager.h"
 #include "shapes.h"
 
 using namespace paddle_kernels;
+using engine::Convolution;
 using Floats = std::vector<float>;
 using Shape = std::vector<int64_t>;
 
@@ -35,23 +38,10 @@ void Require(bool condition, const char* what) {
 }
 
 template <typename T>
-void RequireClose(const std::vector<T>& ours, const std::vector<T>& expected, const char* loop) {
+void RequireClose(const std::vector<T>& ours, const std::vector<T>& expected, const char* loop,
+                  double margin = 0) {
   for (size_t i = 0; i < ours.size(); ++i) {
-    Require(std::abs(ours[i] - expected[i]) <= 1e-5 * (1 + std::abs(expected[i])), loop);
-  }
-}
-
-int64_t products = 0;
-
-void PlainGemm(int, int transpose_a, int, int m, int n, int k, float, const float* a, int lda,
-               const float* b, int ldb, float, float* c, int ldc) {
-  products += int64_t{m} * n * k;
-  for (int i = 0; i < m; ++i) {
-    std::fill_n(c + i * ldc, n, 0);
-    for (int step = 0; step < k; ++step) {
-      const float factor = transpose_a == 112 ? a[step * lda + i] : a[i * lda + step];
-      for (int j = 0; j < n; ++j) c[i * ldc + j] += factor * b[step * ldb + j];
-    }
+    Require(std::abs(ours[i] - expected[i]) <= margin + 1e-5 * (1 + std::abs(expected[i])), loop);
   }
 }
 
@@ -78,8 +68,7 @@ void ForEachTap(const Axis& height, const Axis& width, F f) {
 }
 
 // A transposed convolution with the same filter maps the output's shape back to the input's.
-// Returns the products that BLAS was asked for, as a share of those that the definition has.
-double CheckConvolution(const Convolution& c) {
+void CheckConvolution(const Convolution& c, double margin = 0) {
   const int64_t ins = c.in_channels / c.groups, outs = c.out_channels / c.groups;
   const int64_t in_plane = c.height.in * c.width.in, out_plane = c.height.out * c.width.out;
   const int64_t taps = c.height.kernel * c.width.kernel;
@@ -98,46 +87,93 @@ double CheckConvolution(const Convolution& c) {
     }
   });
   Floats out(y.size(), NAN), back(x.size(), NAN);
-  products = 0;
-  Require(loops->convolve(x.data(), filter.data(), out.data(), c, PlainGemm), "convolve declined");
-  const double share = 1.0 * products / (out.size() * ins * taps);
-  RequireClose(out, forward, "convolve");
+  Require(engine::Convolve(x.data(), filter.data(), out.data(), c), "convolve declined");
+  RequireClose(out, forward, "convolve", margin);
   Convolution reversed{c.batch, c.out_channels, c.in_channels, c.groups, c.height, c.width};
   for (Axis* axis : {&reversed.height, &reversed.width}) std::swap(axis->in, axis->out);
-  Require(loops->convolve_transposed(y.data(), filter.data(), back.data(), reversed, PlainGemm),
+  Require(engine::ConvolveTransposed(y.data(), filter.data(), back.data(), reversed),
           "convolve_transposed declined");
   RequireClose(back, backward, "convolve_transposed");
-  return share;
 }
 
 void CheckRandomConvolution() {
-  const int64_t groups = Between(1, 3);
-  CheckConvolution({Between(1, 2), groups * Between(1, 2), groups * Between(1, 6), groups,
-                    RandomAxis(Between(1, 12), 3), RandomAxis(Length(), 3)});
+  const int64_t groups = Between(1, 3), channels = Length();
+  const Axis height = RandomAxis(Between(1, 12), 3), width = RandomAxis(Between(1, 30), 3);
+  const auto pointwise = [](const Axis& axis) { return Axis{axis.in, axis.in, 1, 1, 0, 1}; };
+  Convolution c{Between(1, 2),
+                groups * Between(1, 2),
+                groups * Between(1, Between(0, 2) ? 6 : 20),
+                groups,
+                height,
+                width};
+  CheckConvolution(c);
+  CheckConvolution({1, channels % 20 + 1, channels % 20 + 1, channels % 20 + 1, height, width});
+  c.height = pointwise(height), c.width = pointwise(width);
+  CheckConvolution(c);
+  // These windows tile the image.
+  const auto tiled = [](const Axis& axis) {
+    return Axis{axis.out * axis.stride, axis.out, axis.stride, axis.stride, 0, 1};
+  };
+  CheckConvolution({c.batch, c.in_channels, 3 * c.out_channels, 1, tiled(height), tiled(width)});
 }
 
-void CheckConvolutionInTiles() {
+// This is 8 ULP of the sum of the terms' sizes, which is about 1,500 in the layers below.
+constexpr double kWinogradMargin = 1e-3;
+
+// Has enough channels and pixels for Winograd's method, whose sums are not exact.
+Convolution RandomWinogradLayer() {
   const auto axis = [](int64_t out) {
-    const int64_t before = Between(0, 3), after = Between(0, 3);
+    const int64_t before = Between(0, 2), after = Between(0, 2);
     return Axis{out + 2 - before - after, out, 3, 1, before, 1};
   };
-  const int64_t images = Between(1, 2), groups = Between(1, 3 - images);
-  const double share =
-      CheckConvolution({images, groups * Between(32, 35), groups * Between(16, 37), groups,
-                        axis(Between(14, 19)), axis(Between(14, Between(0, 2) ? 19 : 70))});
-  Require(share < 0.6, "the tiles saved no products");
+  return {Between(1, 2),         Between(16, 35),      Between(16, 37), 1,
+          axis(Between(12, 16)), axis(Between(12, 19))};
+}
+
+// Winograd's method computes 16 outputs together, but a huge pixel may reach only its own windows.
+void CheckOutputsKeepToTheirWindows(float huge) {
+  const Convolution c = RandomWinogradLayer();
+  const int64_t plane = c.height.out * c.width.out,
+                pixel = Between(0, c.height.in * c.width.in - 1);
+  Floats x = Random(c.batch * c.in_channels * c.height.in * c.width.in);
+  const Floats filter = Random(c.out_channels * c.in_channels * 9);
+  Floats expected(c.batch * c.out_channels * plane), out = expected;
+  Require(engine::Convolve(x.data(), filter.data(), expected.data(), c), "convolve declined");
+  x[pixel] = huge;
+  Require(engine::Convolve(x.data(), filter.data(), out.data(), c), "convolve declined");
+  ForEachTap(c.height, c.width, [&](int64_t output, int64_t input, int64_t) {
+    for (int64_t i = 0; input == pixel && i < c.out_channels; ++i)
+      out[i * plane + output] = expected[i * plane + output];
+  });
+  RequireClose(out, expected, "an output outside the huge pixel's windows", 2 * kWinogradMargin);
 }
 
 void CheckHugeWindowsAreDeclined() {
   const Axis axis{1, 1, 3, 1, 16000, 16000};
   const Floats x = Random(2), filter = Random(18);
   Floats out(2);
-  for (const int64_t groups : {1, 2}) {
-    const Convolution c{1, 2, groups, groups, axis, axis};
-    Require(!loops->convolve(x.data(), filter.data(), out.data(), c, PlainGemm), "scratch limit");
-    Require(!loops->convolve_transposed(x.data(), filter.data(), out.data(), c, PlainGemm),
-            "scratch limit");
+  const Convolution c{1, 2, 1, 1, axis, axis};
+  Require(!engine::Convolve(x.data(), filter.data(), out.data(), c), "scratch limit");
+  Require(!engine::ConvolveTransposed(x.data(), filter.data(), out.data(), c), "scratch limit");
+}
+
+void CheckMatmul() {
+  const auto side = [] { return Between(1, Between(0, 2) ? 40 : Between(0, 1) ? 3 : 300); };
+  const int64_t m = side(), n = side(), k = Between(1, 70);
+  const bool flip_x = Between(0, 1), flip_y = Between(0, 1);
+  const Floats x = Random(m * k), y = Random(k * n);
+  Floats out(m * n, NAN), expected(m * n);
+  for (int64_t i = 0; i < m * n; ++i) {
+    for (int64_t step = 0, row = i / n, column = i % n; step < k; ++step) {
+      expected[i] += x[flip_x ? step * m + row : row * k + step] *
+                     y[flip_y ? column * k + step : step * n + column];
+    }
   }
+  using engine::Shape;
+  Require(engine::MultiplyMatrices(x.data(), flip_x ? Shape{k, m} : Shape{m, k}, flip_x, y.data(),
+                                   flip_y ? Shape{n, k} : Shape{k, n}, flip_y, out.data()),
+          "matmul declined");
+  RequireClose(out, expected, "matmul");
 }
 
 // Returns whether the loop took the case.
@@ -146,14 +182,15 @@ bool CheckPool() {
   if (!Between(0, 5)) {
     for (Axis* axis : {&height, &width}) *axis = {axis->in, 1, axis->in, 1, 0, 1};
   }
-  const int64_t planes = Between(1, 2), depth = Between(0, 2) ? 1 : Between(2, 70);
+  const int64_t depth = Between(0, 2) ? 1 : Between(2, 70), planes = Between(1, depth > 1 ? 2 : 20);
   const int64_t in_plane = height.in * width.in, out_plane = height.out * width.out;
   const bool is_max = Between(0, 1);
   const Floats x = Random(planes * in_plane * depth);
   Floats out(planes * out_plane * depth, NAN), expected(out.size(), is_max ? -9 : 0),
       counts(out_plane);
   const Pooling pooling = is_max ? kMax : kAverageWithoutPadding;
-  if (!loops->pool(x.data(), out.data(), pooling, planes, height, width, depth)) return false;
+  if (!engine::PoolPlanes(x.data(), out.data(), pooling, planes, height, width, depth))
+    return false;
   ForEachTap(height, width, [&](int64_t output, int64_t, int64_t) { ++counts[output]; });
   ForEachTap(height, width, [&](int64_t output, int64_t input, int64_t) {
     for (int64_t i = 0; i < planes * depth; ++i) {
@@ -167,10 +204,12 @@ bool CheckPool() {
 }
 
 void CheckResize() {
-  const auto table = [](int64_t in, int64_t out) {
-    return SampleTable::Linear(in, out, 1.f * in / out, Between(0, 1));
+  engine::Resizing r{
+      true, false, false, 2, {Between(1, 9), Length()}, {Between(2, 9), Length() + 1}, {}};
+  const auto table = [&](int i) {
+    return SampleTable::Linear(r.in[i], r.out[i], 1.f * r.in[i] / r.out[i], false);
   };
-  const SampleTable tables[] = {table(Between(1, 9), Between(1, 9)), table(Length(), Length())};
+  const SampleTable tables[] = {table(0), table(1)};
   const Samples rows = tables[0].samples(), columns = tables[1].samples();
   const Floats x = Random(2 * rows.in * columns.in);
   Floats out(2 * rows.out * columns.out), nearest, bilinear;
@@ -188,11 +227,11 @@ void CheckResize() {
           blend(across(row(rows.first)), across(row(rows.second)), rows.weight[i % rows.out]));
     }
   }
-  loops->resize_nearest(x.data(), out.data(), 2, rows, columns);
-  RequireClose(out, nearest, "resize_nearest");
-  Require(loops->resize_bilinear(x.data(), out.data(), 2, rows, columns),
-          "resize_bilinear declined");
-  RequireClose(out, bilinear, "resize_bilinear");
+  for (const bool is_bilinear : {false, true}) {
+    r.bilinear = is_bilinear;
+    Require(engine::ResizePlanes(x.data(), out.data(), r), "resize declined");
+    RequireClose(out, is_bilinear ? bilinear : nearest, "resize");
+  }
 }
 
 int64_t Count(const Shape& shape) {
@@ -207,7 +246,7 @@ Shape RandomShape() {
   return shape;
 }
 
-// Where element `index` of `shape` lies in an array of shape `from`, whose axes it has in `order`.
+// The offset, in an array of the shape `from`, of the element `index` of its transpose by `order`.
 int64_t Source(int64_t index, const Shape& shape, const Shape& from,
                const std::vector<int>& order) {
   int64_t place[kMaxRank], source = 0;
@@ -324,8 +363,13 @@ int main(int, char** arguments) {
   const int rounds = std::atoi(arguments[1]);
   int pools = 0;
   for (int round = 0; round < rounds; ++round) {
+    engine::SetEagerThreads(Between(1, 3));
     CheckRandomConvolution();
-    if (round % 20 == 0) CheckConvolutionInTiles();
+    if (round % 20 == 0) {
+      CheckConvolution(RandomWinogradLayer(), kWinogradMargin);
+      CheckOutputsKeepToTheirWindows(round % 40 ? NAN : 1e20);
+    }
+    CheckMatmul(), CheckMatmul();
     for (int i = 0; i < 4; ++i) pools += CheckPool();
     CheckResize();
     CheckTranspose();
@@ -335,9 +379,11 @@ int main(int, char** arguments) {
     CheckSoftmax(loops->f32), CheckSoftmax(loops->f64);
   }
   Require(pools > rounds / 2, "pool declined nearly every case");
-  // This one is large enough to go in several bands, and back in several groups of channels.
-  CheckConvolution({1, 12, 1, 1, {101, 101, 3, 1, 1, 1}, {100, 100, 3, 1, 1, 1}});
-  CheckConvolution({2, 8, 2, 2, {151, 75, 5, 2, 1, 1}, {60, 30, 5, 2, 2, 1}});
+  // These are large enough to go in several parts: of a batch, of groups, and of planes.
+  const Axis sparse{96, 24, 2, 4, 0, 1};
+  CheckConvolution({4, 3, 2, 1, sparse, sparse});
+  CheckConvolution({2, 10, 5, 5, sparse, sparse});
+  CheckConvolution({2, 35, 35, 35, sparse, sparse});
   CheckHugeWindowsAreDeclined();
   std::puts("done");
 }

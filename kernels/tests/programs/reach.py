@@ -31,7 +31,7 @@ class Network(nn.Layer):
             *(nn.Conv2D(8, 8, 3, padding=1, groups=8), nn.ReLU6(), nn.Conv2D(8, 8, 1), nn.Silu()),
             *(nn.Upsample(scale_factor=2), nn.Conv2D(8, 8, 3, 2, 1), nn.LeakyReLU()),
             *(nn.Conv2DTranspose(8, 16, 2, 2), nn.Swish()),
-            *(nn.Upsample([6, 6], mode="bilinear"), nn.Hardsigmoid()),
+            *(nn.Upsample([9, 9], mode="bilinear"), nn.Hardsigmoid()),
         )
         self.tokens = nn.Sequential(nn.LayerNorm(16), nn.Linear(16, 16), nn.GELU(), nn.Dropout())
         self.head = Head()

@@ -3,6 +3,7 @@
 //   kernels TRACE RESULTS   replays a trace
 #include <map>
 
+#include "engine/eager.h"
 #include "replay.h"
 #include "shapes.h"
 
@@ -72,28 +73,26 @@ Work PrepareLayer(const Operator& op) {
   const auto input = [&op](int place) { return op.in[place].as(); };
 
   if (op.name.find("conv2d") != std::string::npos) {
-    const auto loop = op.name == "conv2d_transpose" ? loops->convolve_transposed : loops->convolve;
-    const Convolution convolution{in.size(0),    in.size(1),       result.size(1),
-                                  op.integer(0), Window(op, 2, 0), Window(op, 2, 1)};
-    return [=] { return loop(x, input(1), out, convolution, Sgemm); };
+    const auto loop = op.name == "conv2d_transpose" ? engine::ConvolveTransposed : engine::Convolve;
+    const engine::Convolution convolution{in.size(0),    in.size(1),       result.size(1),
+                                          op.integer(0), Window(op, 2, 0), Window(op, 2, 1)};
+    return [=] { return loop(x, input(1), out, convolution); };
   }
   if (op.name == "pool") {
     return [=, &op, &in] {
-      return loops->pool(x, out, static_cast<Pooling>(op.integer(0)), in.size(0), Window(op, 1, 0),
-                         Window(op, 1, 1), in.size(3));
+      return engine::PoolPlanes(x, out, static_cast<Pooling>(op.integer(0)), in.size(0),
+                                Window(op, 1, 0), Window(op, 1, 1), in.size(3));
     };
   }
   if (op.name == "resize_nearest" || op.name == "resize_bilinear") {
-    const bool nearest = op.name == "resize_nearest";
-    const auto table = nearest ? SampleTable::Nearest : SampleTable::Linear;
-    return [=, &op, &in, &result] {
-      const SampleTable rows = table(in.size(2), result.size(2), op.attributes[0], op.integer(2));
-      const SampleTable cols = table(in.size(3), result.size(3), op.attributes[1], op.integer(2));
-      const int64_t planes = in.size(0) * in.size(1);
-      if (!nearest) return loops->resize_bilinear(x, out, planes, rows.samples(), cols.samples());
-      loops->resize_nearest(x, out, planes, rows.samples(), cols.samples());
-      return true;
-    };
+    const engine::Resizing resizing{op.name == "resize_bilinear",
+                                    op.integer(2) != 0,
+                                    false,
+                                    in.size(0) * in.size(1),
+                                    {in.size(2), in.size(3)},
+                                    {result.size(2), result.size(3)},
+                                    {1 / op.attributes[0], 1 / op.attributes[1]}};
+    return [=] { return engine::ResizePlanes(x, out, resizing); };
   }
   if (op.name == "batch_norm") {
     return [=, &op, &in] {

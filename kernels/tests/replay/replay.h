@@ -16,14 +16,7 @@
 
 #include "marker.h"
 
-// Under a name of its own, this declaration cannot clash with the one in cblas.h.
-extern "C" void Sgemm(int order, int transpose_a, int transpose_b, int m, int n, int k, float alpha,
-                      const float* a, int lda, const float* b, int ldb, float beta, float* c,
-                      int ldc) asm("cblas_sgemm");
-
 namespace replay {
-
-constexpr int kRowMajor = 101, kAsItIs = 111, kTransposed = 112;
 
 [[noreturn]] inline void Fail(const std::string& message) {
   std::fprintf(stderr, "%s\n", message.c_str());
@@ -102,31 +95,6 @@ class GuardedMemory {
   std::vector<Block> blocks_;
 };
 
-// Paddle hands these to BLAS and memcpy, with the library or without it.
-inline Work PrepareShared(const Operator& op) {
-  if (op.name == "matmul") {
-    return Always([&] {
-      const Array &x = op.in[0], &y = op.in[1];
-      const bool transposed = op.integer(0);
-      const int64_t k = x.size(-1), n = op.out.size(-1), batch = y.count() / (k * n);
-      const int64_t m = x.count() / (batch * k);
-      for (int64_t i = 0; i < batch; ++i) {
-        Sgemm(kRowMajor, kAsItIs, transposed ? kTransposed : kAsItIs, m, n, k, 1,
-              x.as() + i * m * k, k, y.as() + i * k * n, y.size(-1), 0, op.out.as() + i * m * n, n);
-      }
-    });
-  }
-  if (op.name != "concat") return nullptr;
-  return Always([&] {
-    const int axis = op.integer(0);
-    for (float* out = op.out.as(); out < op.out.as() + op.out.count();) {
-      const int64_t row = (out - op.out.as()) / op.out.count(axis);
-      for (const Array& x : op.in)
-        out = std::copy_n(x.as() + row * x.count(axis), x.count(axis), out);
-    }
-  });
-}
-
 template <typename T>
 std::vector<T> ReadList(std::istream& stream) {
   size_t length;
@@ -168,8 +136,7 @@ inline void Replay(const std::string& trace, const std::string& results,
         std::memcpy(op.out.data, op.in[0].data, op.out.bytes());
         op.in[0].data = op.out.data;
       }
-      Work work = PrepareShared(op);
-      if (!work) work = prepare(op);
+      const Work work = prepare(op);
       if (!work) Fail("this program cannot compute " + op.name);
       last_computed = op.name;
       CountOnce(op.name.c_str(), [&] { declined |= !work(); });

@@ -171,7 +171,7 @@ class Cases:
         # These ratios are exact in binary, so no rounding decides which input is read.
         ratios = [self.pick(0.125, 0.25, 0.5, 0.5, 0.75, 1.5, 2) for _ in range(2)]
         formula = partial(resize, name == "resize_bilinear", ratios)
-        x = self.values(1, 2, self.pick(1, 3, 6), self.pick(*WIDTHS))
+        x = self.values(1, 2, self.pick(2, 3, 6), self.pick(*WIDTHS[1:]))
         return Case(name, [x], formula, [*ratios, False], magnitude=largest(formula))
 
     def batch_norm(self) -> Case:
