@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..planning.plan import Plan
 from ..toolbox.messages import Failure, say
-from . import execution, headers, kernels, recipe_run, toolchain
+from . import execution, headers, kernels, reading, recipe_run, toolchain
 from .recipe_run import StandInBuild
 from .toolchain import Toolchain
 
@@ -27,6 +27,7 @@ CHECKS: dict[str, dict[str, Check]] = {
         "BLAS and LAPACK": execution.check_linear_algebra,
         "vector code kept apart": kernels.check_isolation,
         "vector kernels": kernels.check_accuracy,
+        "a page is read": reading.check_page,
     },
     "linux_riscv64 --sleef": PACKAGE_CHECKS,
     "linux_riscv64 --scalar": PACKAGE_CHECKS,
@@ -42,6 +43,7 @@ NOT_COVERED = {
     "conda-forge's riscv64 packages": "Debian's compiler and libraries",
     "cross-python's own scripts": "crossenv, with an activation script like theirs",
     "conda's Python 3.14 for riscv64": "Debian's Python",
+    "Paddle's binary under the page": "a Python stand-in that only calls our engine",
     "the package's tests on riscv64": "they need Paddle",
     "riscv64 hardware": "qemu",
 }
@@ -84,7 +86,12 @@ def rehearse(output: Path) -> None:
     rows += [("not covered", *row) for row in NOT_COVERED.items()]
     failures = [f"{subject}: {detail}" for verdict, subject, detail in rows if verdict == "failed"]
     say("\n".join(["", *failures, "", "A rehearsal, not a build of Paddle:"]))
+    endings = []
     for verdict, subject, detail in rows:
-        say(f"  {verdict:12} {subject:54} {'see above' if verdict == 'failed' else detail}")
+        # The table has room for a detail's first line. The others follow it.
+        summary, *rest = ("see above" if verdict == "failed" else detail).split("\n")
+        say(f"  {verdict:12} {subject:54} {summary}")
+        endings += rest
+    say("\n".join(["", *endings]))
     if failures:
         raise Failure("the rehearsal failed. Mend what it names before a real build.")

@@ -8,6 +8,7 @@ from running import PROGRAMS, complete
 from benchmarks import ocr
 from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.fetching import rapidocr
+from paddle_feedstock.rehearsal import reading
 from support import output_of
 
 
@@ -30,3 +31,7 @@ def test_the_service_of_the_users_page(options, ours, tmp_path):
     gunicorn = rapidocr.unpacked("gunicorn", "gunicorn==27.0.1")
     env = {"PYTHONPATH": f"{ocr.module_path(ours)}:{gunicorn}", "HOME": tmp_path}
     print(complete(ours, "serve_pages.py", 1000, *options, env=env, cwd=tmp_path, timeout=1200))
+
+
+def test_the_package_reads_the_rehearsals_page_as_riscv64_must(ours, tmp_path):
+    assert reading.read_on_x86_64(reading.draw_page(tmp_path), ours) == list(reading.LINES)

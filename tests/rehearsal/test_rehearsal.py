@@ -2,7 +2,7 @@ import pytest
 
 from paddle_feedstock import RECIPE
 from paddle_feedstock.building import channel
-from paddle_feedstock.rehearsal import CHECKS, execution, headers
+from paddle_feedstock.rehearsal import CHECKS, execution, headers, reading
 from paddle_feedstock.toolbox.messages import Failure
 from paddle_feedstock.toolbox.processes import on_all_cores
 from paddle_recipe import elf
@@ -31,6 +31,19 @@ def test_the_rehearsal_passes_every_check(rehearsal):
     assert len(passed) == sum(len(checks) + 1 for checks in CHECKS.values())
     uncovered = " ".join(line for line in table if line.startswith("not covered"))
     assert all(name in uncovered for name in ("conda-forge's", "cross-python", "Python 3.14"))
+
+
+def test_it_ends_with_the_page_as_read_on_riscv64(rehearsal):
+    before, _, lines = rehearsal[1].stdout.partition("read on riscv64:")
+    assert lines.split() == list(reading.LINES)
+    assert "Only Paddle's binary was stood in for" in before
+
+
+def test_a_page_that_riscv64_reads_otherwise_fails_it(monkeypatch, tmp_path):
+    monkeypatch.setattr(reading, "read_on_x86_64", lambda *_: list(reading.LINES))
+    monkeypatch.setattr(reading, "read_on_riscv64", lambda *_: {"vlen": 256, "lines": ["Padde"]})
+    with pytest.raises(Failure, match=r"VLEN 256: got .*Padde"):
+        reading.require_same_text(tmp_path / "page.png", tmp_path)
 
 
 def test_the_stand_in_cannot_be_taken_for_paddle(rehearsal, built, tmp_path):
