@@ -129,9 +129,15 @@ def test_it_compiles_for_riscv64_with_gcc_14(gcc_14, tmp_path):
     assert "RISC-V" in output_of("readelf", "-h", folder / "libpaddle_kernels.so")
 
 
-def test_gcc_14s_loops_are_right(gcc_14):
+def test_the_loops_are_right_with_debian_13s_gcc_and_highway(gcc_14):
+    highway = once(
+        "highway-1.2",
+        (),
+        lambda to: debian.unpack(to, "trixie", "amd64", ["libhwy-dev"], alone=True),
+    )
     env = kernels_project.build_environment() | kernels_project.machines_environment()
     env |= {"KERNELS_RISCV64_CXX": gcc_14, "PYTHONPATH": kernels_project.libraries()}
+    env |= {"CMAKE_PREFIX_PATH": highway / "usr"}
     files = [PROJECT / f"tests/test_{name}.py" for name in ("accuracy", "choice", "loops")]
     options = ["-pno:cacheprovider", "-k", "VLEN or riscv64 or draft"]
     output_of(official_wheel.venv_python(), "-B", "-m", "pytest", *options, *files, env=env)
