@@ -24,7 +24,8 @@ MODELS = {
     "a tied embedding": Model(
         [1, 1024],
         [
-            "(lambda k: paddle.matmul(F.embedding(x.argmax(1, False), k), k, False, True))(w(16384, 1024))"
+            "(lambda k: paddle.matmul(F.embedding(x.argmax(1, False), k), k, False, True))"
+            "(w(16384, 1024))"
         ],
     ),
     "a matrix that Paddle reads too": Model(
