@@ -21,7 +21,7 @@ TINY = 1e-15
 
 
 def is_mask(entry: Any) -> bool:
-    return hasattr(entry, "dtype") and name_of(entry.dtype) == "bool"
+    return name_of(getattr(entry, "dtype", None)) == "bool"
 
 
 def split(index: Index) -> tuple[Index, Index]:
@@ -82,7 +82,7 @@ def split_awkward_indices(paddle: ModuleType) -> None:
 
     def put(tensor: Any, item: Any, value: Any) -> None:
         # A number goes under a mask by masked_fill_, which knows about strides.
-        is_filling = isinstance(value, REAL) and is_mask(item)
+        is_filling = isinstance(value, REAL) and not tensor.is_contiguous() and is_mask(item)
         index, must_split = ([item], False) if is_filling else parse(tensor, item)
         if isinstance(value, tensor_type):
             # Otherwise the value would change while it is being assigned.
