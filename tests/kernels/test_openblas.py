@@ -30,9 +30,9 @@ def site(tmp_path_factory):
 @pytest.mark.parametrize(
     ("bits", "variables", "outcome"),
     [
-        (256, {}, "True None"),
         (512, {}, "True riscv64_generic"),
-        (512, {"PADDLE_FIXES": "0"}, "False None"),
+        pytest.param(512, {"PADDLE_FIXES": "0"}, "False None", marks=pytest.mark.heavy),
+        pytest.param(256, {}, "True None", marks=pytest.mark.heavy),
         pytest.param(1024, {}, "True riscv64_generic", marks=pytest.mark.heavy),
         pytest.param(0, {}, "True None", marks=pytest.mark.heavy),
         pytest.param(
