@@ -85,8 +85,10 @@ def split_awkward_indices(paddle: ModuleType) -> None:
         is_filling = isinstance(value, REAL) and not tensor.is_contiguous() and is_mask(item)
         index, must_split = ([item], False) if is_filling else parse(tensor, item)
         if isinstance(value, tensor_type):
+            is_dense = value.is_dense() and tensor.is_dense()
+            overlaps = is_dense and value._is_shared_buffer_with(tensor)
             # Otherwise the value would change while it is being assigned.
-            if value._is_shared_buffer_with(tensor):
+            if overlaps and any(getattr(entry, "ndim", 0) for entry in index):
                 value = value.clone()
         elif type(value) is int and abs(value) > EXACT_INTEGERS and "int" in name_of(tensor.dtype):
             return put(tensor, item, np.array(value, name_of(tensor.dtype)))

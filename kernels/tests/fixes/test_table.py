@@ -6,10 +6,13 @@ import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
+from paddle_kernels import startup
 from paddle_kernels.fixes.table import FIXES
+from paddle_kernels.fixes.wrapping import wrap
 
 NAMES = [fix.name for fix in FIXES if metadata.version("paddlepaddle") in fix.releases]
 
@@ -33,3 +36,18 @@ def test_the_fix_cures_its_fault(name, kernels):
 @pytest.mark.parametrize("name", NAMES)
 def test_paddle_alone_has_the_fault(name):
     assert name not in run_checks(PADDLE_FIXES="0", PADDLE_KERNELS="0").stdout.split()
+
+
+def test_a_fix_that_cannot_find_its_target_says_so(caplog):
+    (fix,) = (fix for fix in FIXES if fix.name == "generated_batches")
+    startup.apply(fix, ModuleType(fix.module))
+    assert "generated_batches: Paddle has no function paddle.base.reader._reader" in caplog.text
+
+
+def test_a_function_is_wrapped_only_once():
+    module = ModuleType("module")
+    module.size = abs
+    wrap(module, "size", lambda original, number: original(number) + 1)
+    with pytest.raises(LookupError, match="already"):
+        wrap(module, "size", lambda original, number: original(number) + 1)
+    assert module.size(-1) == 2
