@@ -1,4 +1,4 @@
-"""The compiled fixes. Their library has no vector code, so it loads on any CPU."""
+"""The compiled fixes. Their library runs on any CPU."""
 
 import ctypes
 import functools
