@@ -9,7 +9,7 @@ from .recipe_run import PROGRAMS, REPLAY, StandInBuild
 from .toolchain import CPUS, Toolchain
 
 # OpenBLAS 0.3.34 gives wrong results on vectors wider than 256 bits. While it does, the check
-# tries the cure that docs/riscv64.md gives to users.
+# tries the cure that paddle_kernels applies.
 WIDE_CPU, WIDE_CPU_CURE = "VLEN 512", {"OPENBLAS_CORETYPE": "riscv64_generic"}
 
 

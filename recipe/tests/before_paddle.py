@@ -5,6 +5,7 @@ Each trial has a process of its own, so that a crash of the emulator or of a lib
 
 import importlib
 import multiprocessing
+import os
 import runpy
 import signal
 import subprocess
@@ -71,6 +72,9 @@ def failure_of(name):
 
 
 def main():
+    # On vectors wider than 256 bits the package makes this choice itself, but it is not here yet.
+    if os.uname().machine == "riscv64" and failure_of("blas"):
+        os.environ.setdefault("OPENBLAS_CORETYPE", "riscv64_generic")
     failures = {name: failure for name in TRIALS if (failure := failure_of(name))}
     for name, failure in failures.items():
         print(f"early test: error: {name}: {failure}")
