@@ -1,4 +1,4 @@
-"""The checks need no pytest, so that they run in any environment."""
+"""One function for each row of the table of fixes. run_checks.py runs them."""
 
 from unittest import TestCase
 
