@@ -7,8 +7,8 @@ from pathlib import Path
 from paddle_feedstock import FEEDSTOCK, RECIPE
 from paddle_feedstock.building import build
 from paddle_feedstock.fetching import official_wheel, tools
-from paddle_feedstock.planning import configs
 from paddle_feedstock.fetching.rapidocr import unpacked
+from paddle_feedstock.planning import configs
 from paddle_feedstock.planning.plan import Plan
 from paddle_feedstock.rehearsal.recipe_run import REPLAY
 from paddle_feedstock.toolbox.messages import say

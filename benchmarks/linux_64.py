@@ -86,6 +86,10 @@ def engine_cases() -> Iterator[tuple[str, Case]]:
         for name, works in {
             "two threads against one": ("one thread", "two threads"),
             "two clones on two threads against one": ("clones in turn", "clones side by side"),
+            "a process for each core, default threads against one": (
+                "processes, one thread each",
+                "processes, default threads",
+            ),
         }.items():
             yield f"{model}, {name}", Case([Entry(REPACK, work) for work in works], None, model)
     for model in RIVALLED_NAMES:

@@ -1,6 +1,7 @@
 """Runs in the environment being timed. Answers each case with its best time in seconds."""
 
 import functools
+import multiprocessing
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -88,6 +89,28 @@ def in_clones(model: SavedModel, threads: int) -> Work:
     return lambda: np.stack(list(pool.map(lambda run: [run() for _ in range(3)][-1], clones)))
 
 
+def in_processes(model: SavedModel, threads: int) -> Work:
+    """A service with one worker process for each core."""
+    run = in_predictor(model, threads=threads)
+
+    answer = run()
+
+    def serve_requests() -> Any:
+        fork = multiprocessing.get_context("fork")
+        workers = [
+            fork.Process(target=lambda: [run() for _ in range(15)]) for _ in os.sched_getaffinity(0)
+        ]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+        if any(worker.exitcode for worker in workers):
+            raise SystemExit("a worker process failed")
+        return answer
+
+    return serve_requests
+
+
 def in_eager_mode(model: SavedModel) -> Work:
     return functools.partial(paddle.no_grad()(models.build(model.name)), paddle.to_tensor(model.x))
 
@@ -111,6 +134,8 @@ MODES: dict[str, Callable[[SavedModel], Work]] = {
     "first answer": first_answer,
     "clones in turn": functools.partial(in_clones, threads=1),
     "clones side by side": functools.partial(in_clones, threads=2),
+    "processes, one thread each": functools.partial(in_processes, threads=1),
+    "processes, default threads": functools.partial(in_processes, threads=0),
     "eager": in_eager_mode,
     "PaddleX's Config": as_in_paddlex,
 }

@@ -6,7 +6,6 @@ import pytest
 
 from machines import output_of
 
-
 CPUS = ["AVX2", "NEON", "no V", "VLEN 128", "VLEN 256", "VLEN 512", "VLEN 1024"]
 
 

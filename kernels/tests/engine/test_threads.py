@@ -5,10 +5,14 @@ import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
-from model import FORMATS, Model, predict
+from model import FORMATS, Model, configure, predict
 from networks import Network
+from paddle import inference
+
+from paddle_kernels import cores
 
 # One of each kind of step, on tensors large enough to be shared out.
 LINES = [
@@ -50,6 +54,13 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+def run_in_child(work):
+    child = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+    child.start()
+    child.join(2 * SECONDS_OF_PATIENCE)
+    assert child.exitcode == 0
+
+
 def test_any_number_of_threads_gives_the_same_bits(network):
     alone, x = network.predictor(), network.example()
     network.check(alone, x)
@@ -89,11 +100,20 @@ def test_a_forked_child_starts_workers_of_its_own(network):
         assert bits(predictor, x) == expected
         wait_until(lambda: len(workers()) == 2)
 
-    child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
-    child.start()
-    child.join(2 * SECONDS_OF_PATIENCE)
-    assert child.exitcode == 0
+    run_in_child(in_child)
     assert bits(predictor, x) == expected
+
+
+def test_predictors_side_by_side_get_workers_of_their_own(network):
+    def in_child():
+        with patch.object(cores, "usable", lambda: 4):
+            config = configure(network.files, "two threads")
+            pair = [inference.create_predictor(config) for _ in range(2)]
+        x = network.example()
+        with ThreadPoolExecutor(2) as callers:
+            wait_until(lambda: list(callers.map(bits, pair, [x, x])) and len(workers()) == 2)
+
+    run_in_child(in_child)
 
 
 def resident_mebibytes():

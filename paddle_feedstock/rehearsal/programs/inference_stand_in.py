@@ -44,9 +44,8 @@ class Predictor:
     @cached_property
     def prepared(self) -> Any:
         """RapidOCR also makes a predictor that it never runs, so the model is read on first use."""
-        from paddle_kernels.engine.runtime import Prepared
-
         from paddle_kernels.engine import partition
+        from paddle_kernels.engine.runtime import Prepared
 
         parts = partition(self.config.program.read_bytes(), self.config.parameters)
         if parts.left or len(parts.subgraphs) != 1:
