@@ -11,6 +11,8 @@ BOUNDS: dict[str, float] = {
     **dict.fromkeys(("hardsigmoid", "hardswish", "silu", "gelu", "gelu_tanh"), 4),
     **dict.fromkeys(("conv2d", "depthwise_conv2d", "conv2d_transpose", "pool"), 8),
     **dict.fromkeys(("batch_norm", "layer_norm", "resize_bilinear", "softmax"), 8),
+    # Its transforms magnify the rounding of the products.
+    "winograd_conv2d": 16,
 }
 # The rounding of the 80-bit reference itself.
 SLACK = 0.001

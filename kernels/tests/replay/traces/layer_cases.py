@@ -155,7 +155,7 @@ class Cases:
         """This has enough channels and pixels for Winograd's method."""
         window = Window(*np.repeat([[3], [1], [1], [1]], 2, axis=1))
         arrays = [self.values(1, 33, 15, width), self.values(17, 33, 3, 3)]
-        return convolution_case("conv2d", window, 1, arrays)
+        return convolution_case("winograd_conv2d", window, 1, arrays)
 
     def pool(self, kind: int) -> Case:
         window = self.window((2, 3), dilations=(1,))
