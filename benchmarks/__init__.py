@@ -18,6 +18,8 @@ PADDLEX_NAMES = (
 )
 # A page needs real weights to find its lines, so the medium detector is timed beside the small one.
 BOTH_DETECTORS = "v6 small and medium det"
+# These two have their real weights.
+V6_NAMES = ("v6 small det", "v6 small rec")
 TODAYS_NAMES = (*PADDLEX_NAMES, "CRNN", "ERNIE-shaped encoder", "decoder step")
 # Made of operators for which the official wheel uses oneDNN.
 ONEDNN_NAMES = (

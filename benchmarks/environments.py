@@ -15,7 +15,7 @@ from paddle_feedstock.toolbox.messages import say
 from paddle_feedstock.toolbox.processes import Command, run
 from paddle_feedstock.toolbox.storage import once, sha256
 
-from . import BOTH_DETECTORS, PADDLEX_NAMES, ocr
+from . import BOTH_DETECTORS, OCR_NAMES, PADDLEX_NAMES, ocr
 
 HERE = Path(__file__).parent
 OUTPUT = FEEDSTOCK / "build_artifacts"
@@ -150,11 +150,20 @@ def exported_model(name: str) -> Path:
 def ocr_model(name: str, shape: Sequence[int]) -> Path:
     """A real OCR model in the same form, with text of that shape as its input."""
 
+    if name in OCR_NAMES:
+        files = {
+            end: ocr.paddle_model(name) / f"inference.{end}" for end in ("pdmodel", "pdiparams")
+        }
+        files["onnx"] = ocr.onnx_model(name)
+    else:
+        files = {
+            end: Path(f"{exported_model(name)}.{end}") for end in ("json", "pdiparams", "onnx")
+        }
+
     def gather(folder: Path) -> None:
-        for suffix in ("pdmodel", "pdiparams"):
-            (folder / f"{name}.{suffix}").symlink_to(ocr.paddle_model(name) / f"inference.{suffix}")
-        (folder / f"{name}.onnx").symlink_to(ocr.onnx_model(name))
+        for end, file in files.items():
+            (folder / f"{name}.{end}").symlink_to(file)
         run_module(rivals(), "ocr_samples", folder / name, *map(str, shape))
 
     sources = digests("ocr_samples.py", "pages.py", "tidying.py")
-    return once("ocr-model", (ocr.onnx_model(name), shape, sources), gather) / name
+    return once("ocr-model", (files["onnx"], shape, sources), gather) / name

@@ -24,6 +24,7 @@ from . import (
     OCR_NAMES,
     RIVALLED_NAMES,
     SLEEF_NAMES,
+    V6_NAMES,
     chart,
     cross_builds,
     cycles,
@@ -146,7 +147,7 @@ def linear_algebra(baseline_blas: str, name: str) -> Result:
 CASES: dict[str, Callable[[str], Result]] = {
     **{
         f"{model} against ncnn": partial(against_ncnn, model, "VLEN 256")
-        for model in RIVALLED_NAMES
+        for model in (*RIVALLED_NAMES, *V6_NAMES)
     },
     **{
         f"{model} without vectors against ncnn": partial(against_ncnn, model, "no V")

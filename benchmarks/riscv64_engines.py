@@ -12,7 +12,7 @@ from paddle_feedstock.toolbox.messages import Failure, say
 from paddle_feedstock.toolbox.processes import Command, run
 from paddle_feedstock.toolbox.storage import once, scratch_folder, sha256
 
-from . import OCR_NAMES, environments
+from . import OCR_NAMES, V6_NAMES, environments
 from .cross_builds import KERNELS, build
 from .environments import HERE, MODULE_PATH, digests
 from .instructions import Count, count, counting_qemu
@@ -21,6 +21,7 @@ NCNN, PNNX = "ncnn==1.0.20261020", "pnnx==20261020"
 # ncnn takes no batches.
 SHAPES = {
     **{"det": (1, 3, 320, 320), "cls": (1, 3, 48, 192), "rec": (1, 3, 48, 320)},
+    **{"v6 small det": (1, 3, 320, 320), "v6 small rec": (1, 3, 48, 320)},
     **{"MobileNetV3": (1, 3, 224, 224), "ResNet-18": (1, 3, 224, 224), "encoder": (1, 128, 256)},
 }
 
@@ -37,7 +38,7 @@ def emulator(cpu: str, **env: str) -> Command:
 
 
 def model_files(name: str) -> Path:
-    if name in OCR_NAMES:
+    if name in (*OCR_NAMES, *V6_NAMES):
         return environments.ocr_model(name, SHAPES[name])
     return environments.exported_model(name)
 
