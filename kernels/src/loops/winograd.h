@@ -21,16 +21,20 @@ constexpr float kTapsToPoints[kWinogradInputs][3] = {{1 / (kNear2 * kFar2), 0, 0
                                                      {kAtFar, -kAtFar * kFar, kAtFar * kFar2},
                                                      {0, 0, 1}};
 
-template <class D>
+// The first row of points takes only the top row of taps, and the last only the bottom one.
+template <bool kIsOuterRow, class D>
 PADDLE_KERNELS_INLINE void WinogradWeightsIn(D d, const float* taps, int64_t count, int64_t row,
                                              float* points, int64_t pitch) {
   const auto &down = kTapsToPoints[row], &near = kTapsToPoints[1], &far = kTapsToPoints[3];
-  const float top = down[0], middle = down[1], bottom = down[2];
+  const bool starts_at_bottom = kIsOuterRow && row > 0;
+  const float first = down[starts_at_bottom ? 2 : 0], middle = down[1], bottom = down[2];
+  if (starts_at_bottom) taps += 6 * count;
   for (const float* end = taps + count; taps < end; taps += Width(d), points += Width(d)) {
     const auto column = [&](int i) PADDLE_KERNELS_LAMBDA {
+      const auto sum = Mul(LoadU(d, taps + i * count), Splat(d, first));
+      if constexpr (kIsOuterRow) return sum;
       return MulAdd(LoadU(d, taps + (6 + i) * count), Splat(d, bottom),
-                    MulAdd(LoadU(d, taps + (3 + i) * count), Splat(d, middle),
-                           Mul(LoadU(d, taps + i * count), Splat(d, top))));
+                    MulAdd(LoadU(d, taps + (3 + i) * count), Splat(d, middle), sum));
     };
     const auto a = column(0), b = column(1), c = column(2);
     const auto both_signs = [&](const float* factors, float* to) PADDLE_KERNELS_LAMBDA {
@@ -46,10 +50,11 @@ PADDLE_KERNELS_INLINE void WinogradWeightsIn(D d, const float* taps, int64_t cou
 }
 
 void WinogradWeights(const float* taps, int64_t count, int64_t row, float* points, int64_t pitch) {
-  if (kIsRvv && count % Width(Medium<float>()) == 0) {
-    return WinogradWeightsIn(Medium<float>(), taps, count, row, points, pitch);
-  }
-  WinogradWeightsIn(Single(), taps, count, row, points, pitch);
+  const auto in = [&](auto d) PADDLE_KERNELS_LAMBDA {
+    if (row % 5 == 0) return WinogradWeightsIn<true>(d, taps, count, row, points, pitch);
+    WinogradWeightsIn<false>(d, taps, count, row, points, pitch);
+  };
+  kIsRvv&& count % Width(Medium<float>()) == 0 ? in(Medium<float>()) : in(Single());
 }
 
 // Six inputs along one axis become six points: 0, +-near, +-far and infinity.
