@@ -16,6 +16,7 @@ from .models import Model, check_parameter_folder, check_parameters, read_model
 
 # Smaller parameters are not worth the calls that sharing them takes.
 MIN_SHARED_ELEMENTS = 256
+MANY_SUBGRAPHS = 100
 
 
 class Api(NamedTuple):
@@ -25,6 +26,9 @@ class Api(NamedTuple):
     clone: Callable[..., Any]
     # It gives a writable handle for a variable of any kind.
     handle: Callable[[Any, str], Any]
+
+
+MANY_SUBGRAPHS = 100
 
 
 class Family:
@@ -73,6 +77,9 @@ class Family:
             program, write = self.rewritten.program, self.rewritten.write_parameters
             # The engine chooses its own layouts, and this pass can fail on its list of inputs.
             config.delete_pass("transfer_layout_pass")
+            # Its time grows with the square of the number of operators, and it saves little here.
+            if len(self.rewritten.numbers) > MANY_SUBGRAPHS:
+                config.delete_pass("inplace_pass")
         elif self.rewritten:
             write = self.rewritten.write_original_parameters
         elif config.model_from_memory():
