@@ -18,6 +18,7 @@ import accuracy
 import numpy as np
 import paddle
 from paddle import inference
+from paddle.utils import unique_name
 
 from paddle_kernels import library
 from paddle_kernels.predictor import api
@@ -26,14 +27,19 @@ FAMILY = re.compile(r"^from \.((?:legendary_models|model_zoo)\.\w+) import (\w+)
 # The height and width of those that do not take 224 by 224.
 SIZES = {
     **dict.fromkeys(("MobileFaceNet", "AdaFace_IR_18"), (112, 112)),
-    **dict.fromkeys(("SwinTransformerV2_tiny_patch4_window8_256", "MobileViT_XXS"), (256, 256)),
-    **dict.fromkeys(("MobileViTV2_x0_5", "MobileViTV3_XXS"), (256, 256)),
+    **dict.fromkeys(("MobileViT_XXS", "MobileViTV2_x0_5", "MobileViTV3_XXS"), (256, 256)),
     "SVTR_tiny": (48, 320),
     "WideResNet": (32, 32),
 }
 ARGUMENTS = {"WideResNet": {"widen_factor": 2, "depth": 28, "dropout": 0, "num_classes": 10}}
+# Its own code raises a NameError in eager mode.
+BROKEN = {"SwinTransformerV2_tiny_patch4_window8_256"}
 # As a share of the largest output. Within it, there is no need for a slow run in float64.
 PLAINLY_RIGHT = 1e-5
+
+
+class AttrDict(dict):
+    __getattr__, __setattr__ = dict.__getitem__, dict.__setitem__
 
 
 def families(folder):
@@ -43,8 +49,9 @@ def families(folder):
         sys.modules[name].__path__ = [str(folder / name.replace(".", "/"))]
     for name in ("ppcls.utils", "ppcls.utils.save_load"):
         sys.modules[name] = MagicMock()
+    sys.modules["ppcls.utils.config"] = types.SimpleNamespace(AttrDict=AttrDict)
     found = FAMILY.findall((folder / "ppcls/arch/backbone/__init__.py").read_text())
-    return {name: module for module, name in found}
+    return {name: module for module, name in found if name not in BROKEN}
 
 
 def output_of(model, x):
@@ -90,7 +97,8 @@ def main(package, *chosen):
         if chosen and name not in chosen:
             continue
         try:
-            with tempfile.TemporaryDirectory() as folder, paddle.no_grad():
+            # Families give their parameters the same names.
+            with tempfile.TemporaryDirectory() as folder, unique_name.guard(), paddle.no_grad():
                 print(f"{name} agrees. Subgraphs: {check(name, module, folder)}", flush=True)
         except Exception:
             print(f"{name} FAILED: {traceback.format_exc(-2)[-1500:]}", flush=True)
