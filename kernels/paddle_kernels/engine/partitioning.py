@@ -109,7 +109,7 @@ class Partition:
     def settle_block(self, block: Block, own: list[Operator]) -> None:
         operators, bodies = [], dict[Block, list[Operator]]()
         for op in own:
-            invariants = self.invariants_of(op) if op.kind == "while" else []
+            invariants = self.invariants_of(op) if op.kind == "while" and op.blocks else []
             operators += [*invariants, op]
             moved = set(invariants)
             bodies |= {

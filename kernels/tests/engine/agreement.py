@@ -8,6 +8,7 @@ import argparse
 import ctypes
 import dataclasses
 import gc
+import logging
 import multiprocessing
 import os
 import shlex
@@ -128,8 +129,11 @@ class Judge:
             results.append(rewrite(*arguments) if with_engine else None)
             return results[-1]
 
-        with patch.object(engine, "rewrite", watched):
+        logger = logging.getLogger(engine.__name__)
+        with patch.object(engine, "rewrite", watched), patch.object(logger, "warning") as warning:
             predictor = inference.create_predictor(configure(self.files, self.client))
+        if warning.called:
+            return {"predictor": f"the engine refused the model: {warning.call_args}"}, False
         for run in self.runs:
             try:
                 fault = run.fault(predict(predictor, *run.pair))

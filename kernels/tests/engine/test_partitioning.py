@@ -160,3 +160,11 @@ def test_a_large_image_runs_in_blocks_and_bands(shape, tmp_path):
     kinds = [node.kind for node in partition(network.files).subgraphs[0].nodes]
     assert kinds.count("Pointwise") == 1 and "Concat" not in kinds
     network.check(network.predictor(2), network.example())
+
+
+def test_a_pdmodel_with_a_loop_keeps_the_engine_around_it(tmp_path):
+    lines = [CONVOLUTION, "loop(lambda x: x * 0.5 + 1, x)", "x.tanh()", CONVOLUTION]
+    network = Network(Model([1, 4, 6, 6], lines, format="pdmodel"), tmp_path)
+    parts = partition(network.files)
+    assert "conv2d" not in [kind for kind, _ in parts.left] and len(parts.subgraphs) == 2
+    network.check(inference.create_predictor(configure(network.files)), network.example())
