@@ -217,6 +217,12 @@ FIXES = (
         api.install,
     ),
     Fix(
+        "shared_weights_in_a_pdmodel",
+        "Folding a scale or a batch norm into a weight changes it for its other readers too.",
+        CORE,
+        api.install,
+    ),
+    Fix(
         "onednn_in_float32",
         "oneDNN, which is on by default, silently gets some models wrong and fails on others.",
         CORE,

@@ -17,6 +17,17 @@ from .models import Model, check_parameter_folder, check_parameters, read_model
 # Smaller parameters are not worth the calls that sharing them takes.
 MIN_SHARED_ELEMENTS = 256
 MANY_SUBGRAPHS = 100
+# These change a weight for the sake of one operator, though others may read it too.
+WEIGHT_EDITING_PASSES = (
+    "matmul_v2_scale_fuse_pass",
+    "conv_bn_fuse_pass",
+    "conv_eltwiseadd_bn_fuse_pass",
+    "conv_transpose_bn_fuse_pass",
+    "conv_transpose_eltwiseadd_bn_fuse_pass",
+    "depthwise_conv_bn_fuse_pass",
+    "fc_gru_fuse_pass",
+    "fc_lstm_fuse_pass",
+)
 
 
 class Api(NamedTuple):
@@ -26,9 +37,6 @@ class Api(NamedTuple):
     clone: Callable[..., Any]
     # It gives a writable handle for a variable of any kind.
     handle: Callable[[Any, str], Any]
-
-
-MANY_SUBGRAPHS = 100
 
 
 class Family:
@@ -73,6 +81,8 @@ class Family:
         config, model = type(self.config)(self.config), self.model
         program = model.program
         write: Writer | None = None
+        for name in WEIGHT_EDITING_PASSES if model.has_shared_weights else ():
+            config.delete_pass(name)
         if self.rewritten and with_engine:
             program, write = self.rewritten.program, self.rewritten.write_parameters
             # The engine chooses its own layouts, and this pass can fail on its list of inputs.

@@ -7,6 +7,7 @@ import codecs
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
@@ -50,6 +51,8 @@ class Model:
     is_edited: bool
     # The persistable ones. None if some are no dense tensors, and so have records of another form.
     parameters: list[Parameter] | None
+    # Whether several operators of a .pdmodel read one parameter.
+    has_shared_weights: bool = False
 
 
 def is_persistable(data: Json) -> bool:
@@ -133,16 +136,18 @@ def read_pdmodel(source: Source, program: bytes) -> Model:
     others = {variable.type.type for variable in saved} - {kinds.DENSE_TENSOR}
     if others - {kinds.SELECTED_ROWS, kinds.VOCAB, kinds.STRING, kinds.STRINGS}:
         raise ValueError("it has a parameter of a kind that no file can hold")
+    operators = [op for block in document.blocks for op in block.ops]
+    reads = Counter(name for op in operators for slot in op.inputs for name in slot.arguments)
+    has_shared_weights = any(reads[variable.name] > 1 for variable in saved)
     if others:
-        return Model(source, program, False, False, None)
-    slots = (slot for block in document.blocks for op in block.ops for slot in op.outputs)
-    written = {name for slot in slots for name in slot.arguments}
+        return Model(source, program, False, False, None, has_shared_weights)
+    written = {name for op in operators for slot in op.outputs for name in slot.arguments}
     # Quantized models store other types than they declare, and the kernels follow the stored one.
     parameters = [
         Parameter(str(v.name), tuple(v.type.dense_tensor.tensor.dims), None, v.name not in written)
         for v in saved
     ]
-    return Model(source, program, False, False, parameters)
+    return Model(source, program, False, False, parameters, has_shared_weights)
 
 
 def read_whole(file: IO[bytes]) -> bytes:

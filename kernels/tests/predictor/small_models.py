@@ -102,7 +102,13 @@ class Old(Files):
             ("feed", {"X": "feed"}, {"Out": "x"}, {"col": 0}),
             ("fetch", {"X": "y"}, {"Out": "fetch"}, {"col": 0}),
         )
-        fields = {bool: "BOOLEAN b", int: "INT i", list: "INTS ints", str: "STRING s"}
+        fields = {
+            bool: "BOOLEAN b",
+            int: "INT i",
+            float: "FLOAT f",
+            list: "INTS ints",
+            str: "STRING s",
+        }
         for kind, inputs, outputs, attributes in (ends[0], *operators, ends[1]):
             operator = block.ops.add(type=kind)
             for slots, names in ((operator.inputs, inputs), (operator.outputs, outputs)):

@@ -126,6 +126,24 @@ def memory_optim_with_json():
     assert_close(ask(inference.create_predictor(config), X), X @ W)
 
 
+def shared_weights_in_a_pdmodel():
+    result = [-1, W.shape[1]]
+    model = Old(
+        ".",
+        {"x": [-1, 8], "w0": W, **dict.fromkeys(("a", "b", "twice", "y"), result)},
+        product("x", "w0", "a"),
+        (
+            "scale",
+            {"X": "a"},
+            {"Out": "twice"},
+            {"scale": 2.0, "bias": 0.0, "bias_after_scale": True},
+        ),
+        product("x", "w0", "b"),
+        ("elementwise_add", {"X": "twice", "Y": "b"}, {"Out": "y"}, {"axis": -1}),
+    )
+    assert_close(ask(model.predictor(), X), X @ W * 3)
+
+
 def onednn_in_float32(*options):
     def shortcut(x):
         y = functional.relu(x)
