@@ -11,6 +11,7 @@ from paddle import inference
 from paddle.base.proto import framework_pb2 as proto
 
 from paddle_kernels import engine
+from paddle_kernels.predictor import api
 
 CONVOLUTION = "F.conv2d(x, w(4, 4, 3, 3), padding=1)"
 # Each is one subgraph with nothing left, in both formats.
@@ -71,6 +72,13 @@ def test_the_body_of_a_loop_or_a_branch_is_taken(flow, tmp_path):
     before = [step for step in parts.blocks[parts.program.main] if step in parts.subgraphs]
     assert len(before) == (flow == "loop") and len(parts.subgraphs) == 2
     network.check(inference.create_predictor(configure(network.files)), network.example())
+
+
+def test_an_empty_batch_can_be_sampled(tmp_path):
+    network = Network(Model([1, 4, 6, 6], WHOLE["sampling"], dynamic_axes=[0]), tmp_path)
+    predictor = network.predictor()
+    assert predict(predictor, network.example([0, 4, 6, 6]))[0].shape == (0, 4, 3, 6)
+    assert not api.entries[id(predictor)].member.fallback_answered
 
 
 def edit_pdmodel(files, edit):

@@ -109,7 +109,8 @@ class GridSample : public SingleOutputNode {
 
   Tensor PlanOutput(Plan& plan, const Tensors& inputs) const override {
     const Tensor& grid = inputs[1];
-    Require(grid.shape[0] == inputs[0].shape[0] && grid.shape[3] == 2 && inputs[0].count() > 0,
+    const bool has_pixels = inputs[0].count() > 0 || grid.shape[0] == 0;
+    Require(grid.shape[0] == inputs[0].shape[0] && grid.shape[3] == 2 && has_pixels,
             "an image of the shape ", inputs[0].shape, " cannot be sampled on ", grid.shape);
     const Tensor x =
         inputs[0].strides[1] == 1 ? inputs[0] : Arrange(plan, inputs[0], ChannelsLast());
