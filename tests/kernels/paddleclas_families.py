@@ -31,7 +31,15 @@ SIZES = {
     "SVTR_tiny": (48, 320),
     "WideResNet": (32, 32),
 }
-ARGUMENTS = {"WideResNet": {"widen_factor": 2, "depth": 28, "dropout": 0, "num_classes": 10}}
+ARGUMENTS = {
+    "WideResNet": {"widen_factor": 2, "depth": 28, "dropout": 0, "num_classes": 10},
+    "cae_base_patch16_224": {
+        **{"pretrained": False, "enable_linear_eval": False, "model_key": "", "model_ema": {}},
+        **{"init_values": 0.1, "init_scale": 1.0},
+    },
+}
+# Paddle cannot export its fold with a dynamic batch.
+BATCHES = {"MobileViTV2_x0_5": 1}
 # Its own code raises a NameError in eager mode.
 BROKEN = {"SwinTransformerV2_tiny_patch4_window8_256"}
 # As a share of the largest output. Within it, there is no need for a slow run in float64.
@@ -47,7 +55,7 @@ def families(folder):
     for name in ("ppcls", "ppcls.arch", "ppcls.arch.backbone"):
         sys.modules[name] = types.ModuleType(name)
         sys.modules[name].__path__ = [str(folder / name.replace(".", "/"))]
-    for name in ("ppcls.utils", "ppcls.utils.save_load"):
+    for name in ("ppcls.utils", "ppcls.utils.save_load", "ppcls.utils.download"):
         sys.modules[name] = MagicMock()
     sys.modules["ppcls.utils.config"] = types.SimpleNamespace(AttrDict=AttrDict)
     found = FAMILY.findall((folder / "ppcls/arch/backbone/__init__.py").read_text())
@@ -57,6 +65,11 @@ def families(folder):
 def output_of(model, x):
     out = model(paddle.to_tensor(x))
     return paddle.utils.flatten(out)[0].numpy()
+
+
+def in_float64(model):
+    """Layer.to would convert tables of indices too."""
+    return model._to_impl(dtype="float64", floating_only=True)
 
 
 def check(name, module, folder):
@@ -72,7 +85,7 @@ def check(name, module, folder):
     x, files = images[:1], [f"{folder}/m.json", f"{folder}/m.pdiparams"]
     with library.turned_off():
         single = output_of(model, x)
-    paddle.jit.save(model, f"{folder}/m", [paddle.static.InputSpec([None, 3, *size])])
+    paddle.jit.save(model, f"{folder}/m", [paddle.static.InputSpec([BATCHES.get(name), 3, *size])])
 
     config = inference.Config(*files)
     config.disable_glog_info()
@@ -83,7 +96,7 @@ def check(name, module, folder):
     assert np.isfinite(single).all() and single.std() > 0, "its output is no use for a comparison"
     if not abs(actual - single).max() <= PLAINLY_RIGHT * abs(single).max():
         with library.turned_off():
-            exact = output_of(model.to(dtype="float64"), x.astype("float64"))
+            exact = output_of(in_float64(model), x.astype("float64"))
         fault = accuracy.difference(actual, single, exact, accuracy.tolerance(exact, single))
         assert not fault, fault
     return len(api.rewritten_of(predictor).numbers)
