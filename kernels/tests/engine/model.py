@@ -154,7 +154,12 @@ class Model:
         def double(array):
             return paddle.to_tensor(array.astype("float64"))
 
-        return [value.numpy() for value in self.values(*map(double, pair), double)]
+        earlier = [double(pair[0])]
+        for line in self.lines:
+            value = evaluate(line, earlier, double(pair[1]), double)
+            # A function of integers gives float32, which would last for all later lines.
+            earlier.append(value.astype("float64") if value.dtype == paddle.float32 else value)
+        return [value.numpy() for value in earlier]
 
     def nudged_outputs(self, pair, seed):
         """Each weight, input and line's result is moved by up to a unit in its last place."""
