@@ -223,6 +223,12 @@ FIXES = (
         api.install,
     ),
     Fix(
+        "translated_reduction",
+        "With enable_new_ir, a .pdmodel's sum or maximum over all axes takes only the first.",
+        CORE,
+        api.install,
+    ),
+    Fix(
         "onednn_in_float32",
         "oneDNN, which is on by default, silently gets some models wrong and fails on others.",
         CORE,

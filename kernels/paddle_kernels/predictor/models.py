@@ -123,6 +123,19 @@ def check_blocks(document: Any) -> None:
                 raise ValueError(f"its operator {operator.type} uses the undeclared {name!r}")
 
 
+def clear_ignored_axes(operators: list[Any]) -> bool:
+    """With reduce_all, a reduction ignores its list of axes. Paddle's translation to the new
+    format reads only that list, in which no axes mean all of them."""
+    is_edited = False
+    for operator in (op for op in operators if op.type.startswith("reduce_")):
+        attributes = {attribute.name: attribute for attribute in operator.attrs}
+        reduces_all, axes = attributes.get("reduce_all"), attributes.get("dim")
+        if reduces_all and reduces_all.b and axes and axes.ints:
+            axes.ClearField("ints")
+            is_edited = True
+    return is_edited
+
+
 def read_pdmodel(source: Source, program: bytes) -> Model:
     proto = import_module("paddle.base.proto.framework_pb2")
     try:
@@ -137,17 +150,19 @@ def read_pdmodel(source: Source, program: bytes) -> Model:
     if others - {kinds.SELECTED_ROWS, kinds.VOCAB, kinds.STRING, kinds.STRINGS}:
         raise ValueError("it has a parameter of a kind that no file can hold")
     operators = [op for block in document.blocks for op in block.ops]
+    if is_edited := clear_ignored_axes(operators):
+        program = document.SerializeToString()
     reads = Counter(name for op in operators for slot in op.inputs for name in slot.arguments)
     has_shared_weights = any(reads[variable.name] > 1 for variable in saved)
     if others:
-        return Model(source, program, False, False, None, has_shared_weights)
+        return Model(source, program, False, is_edited, None, has_shared_weights)
     written = {name for op in operators for slot in op.outputs for name in slot.arguments}
     # Quantized models store other types than they declare, and the kernels follow the stored one.
     parameters = [
         Parameter(str(v.name), tuple(v.type.dense_tensor.tensor.dims), None, v.name not in written)
         for v in saved
     ]
-    return Model(source, program, False, False, parameters, has_shared_weights)
+    return Model(source, program, False, is_edited, parameters, has_shared_weights)
 
 
 def read_whole(file: IO[bytes]) -> bytes:

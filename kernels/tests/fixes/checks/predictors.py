@@ -144,6 +144,21 @@ def shared_weights_in_a_pdmodel():
     assert_close(ask(model.predictor(), X), X @ W * 3)
 
 
+def translated_reduction():
+    everything = {"dim": [0], "reduce_all": True, "keep_dim": True}
+    model = Old(
+        ".",
+        {"x": [-1, 8], "w0": W, "a": [-1, W.shape[1]], "y": [1, 1]},
+        product("x", "w0", "a"),
+        ("reduce_max", {"X": "a"}, {"Out": "y"}, everything),
+    )
+    config = model.config()
+    config.disable_onednn()
+    config.enable_new_ir()
+    config.enable_new_executor()
+    assert_close(ask(inference.create_predictor(config), X), (X @ W).max(keepdims=True))
+
+
 def onednn_in_float32(*options):
     def shortcut(x):
         y = functional.relu(x)
