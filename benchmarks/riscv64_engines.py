@@ -93,7 +93,8 @@ def in_our_engine(name: str, cpu: str = "VLEN 256") -> Runs:
 
 def converted(name: str) -> Path:
     """What ncnn's own converter makes of the ONNX file, or of the tidied one if there is one."""
-    source = model_files(name).with_suffix(".tidied.onnx" if name in OCR_NAMES else ".onnx")
+    is_tidied = name in (*OCR_NAMES, *V6_NAMES)
+    source = model_files(name).with_suffix(".tidied.onnx" if is_tidied else ".onnx")
     pnnx = unpacked("pnnx", PNNX) / "pnnx/pnnx"
 
     def convert(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Make RapidOCR's ONNX files as fast as a careful export would. This module needs onnx.
+"""Make the OCR models' ONNX files as fast as a careful export would. This module needs onnx.
 
 As they come, they spell out hardswish, and scale and shift a convolution's result by scalars.
 Neither ONNX Runtime nor ncnn repairs that.
@@ -31,6 +31,16 @@ class Graph:
         readers = [other for other in self.nodes if node.output[0] in other.input]
         return readers[0] if len(readers) == 1 else None
 
+    def drop_idle_nodes(self, outputs: set[str]) -> None:
+        originals: dict[str, str] = {}
+        for node in list(self.nodes):
+            node.input[:] = [originals.get(name, name) for name in node.input]
+            adds_zero = node.op_type == "Add" and node.input[0] not in self.constants
+            adds_zero = adds_zero and self.scalars(node) == [0]
+            if (node.op_type == "Identity" or adds_zero) and node.output[0] not in outputs:
+                originals[node.output[0]] = node.input[0]
+                self.nodes.remove(node)
+
     def join_hardswish(self) -> None:
         for place in reversed(range(len(self.nodes))):
             steps = self.nodes[place : place + len(HARDSWISH)]
@@ -54,13 +64,29 @@ class Graph:
             convolution.output[0] = reader.output[0]
             self.nodes.remove(reader)
 
+    def scale_queries(self, product: Any) -> None:
+        """ncnn's converter knows attention only if the queries are scaled, and not the scores."""
+        scaling = self.only_reader(product)
+        if not (scaling and scaling.op_type == "Mul" and self.scalars(scaling)):
+            return
+        if any(name in self.constants for name in product.input):
+            return
+        scores = product.output[0]
+        scaling.input[list(scaling.input).index(scores)] = product.input[0]
+        product.input[0], product.output[0], scaling.output[0] = scores, scaling.output[0], scores
+        self.nodes.remove(scaling)
+        self.nodes.insert(self.nodes.index(product), scaling)
+
 
 def tidy(source: Path, target: Path) -> None:
     model = onnx.load(source)
     graph = Graph(model.graph.node)
+    graph.drop_idle_nodes({output.name for output in model.graph.output})
     graph.join_hardswish()
     for node in [node for node in graph.nodes if node.op_type == "Conv" and len(node.input) == 3]:
         graph.fold_scalars(node)
+    for node in [node for node in graph.nodes if node.op_type == "MatMul"]:
+        graph.scale_queries(node)
     read = dict.fromkeys(name for node in graph.nodes for name in node.input)
     constants = [
         numpy_helper.from_array(v, name) for name, v in graph.constants.items() if name in read
