@@ -81,6 +81,12 @@ def test_an_empty_batch_can_be_sampled(tmp_path):
     assert not api.entries[id(predictor)].member.fallback_answered
 
 
+def test_an_empty_batch_keeps_a_long_axis_through_squeeze(tmp_path):
+    model = Model([1, 4, 6, 1], [CONVOLUTION, "x.squeeze(-1)"], dynamic_axes=[0, 3])
+    network = Network(model, tmp_path)
+    assert predict(network.predictor(), network.example([0, 4, 6, 5]))[0].shape == (0, 4, 6, 5)
+
+
 def edit_pdmodel(files, edit):
     document = proto.ProgramDesc.FromString(files[0].read_bytes())
     edit(document.blocks[0], next(op for op in document.blocks[0].ops if op.type == "conv2d"))

@@ -20,6 +20,8 @@ class Reshape : public SingleOutputNode {
     const Shape shape =
         Resolve(x.shape, inputs.size() > 1 ? plan.Integers(inputs[1]) : From(x.shape));
     Require(shape.rank() == static_cast<int>(sizes_.size()), "the model has no shape like ", shape);
+    Require(inputs.size() > 1 || !SqueezesLongAxis(x.shape), "an axis of ", x.shape,
+            " cannot be squeezed");
     Tensor out{x.buffer, x.type, x.offset, shape, DenseStrides(shape, RowMajor(shape.rank()))};
     if (x.count() <= 1) return out;
 
@@ -64,6 +66,15 @@ class Reshape : public SingleOutputNode {
       for (const int64_t axis : size.axes) shape[shape.rank() - 1] *= old[axis];
     }
     return shape;
+  }
+
+  // In an empty tensor, the number of elements would not show this.
+  bool SqueezesLongAxis(Shape old) const {
+    for (const Size& size : sizes_) {
+      if (size.factor != 1) return false;
+      for (const int64_t axis : size.axes) old[axis] = 1;
+    }
+    return old.count() != 1;
   }
 
   // As in Paddle, -1 stands for what is left, and 0 for the input's size unless that is empty.
