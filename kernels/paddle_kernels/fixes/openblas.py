@@ -15,5 +15,10 @@ WIDEST_RIGHT_VECTORS = 256
 def avoid_wide_vectors() -> None:
     if os.environ.get("OPENBLAS_CORETYPE") or os.environ.get("PADDLE_FIXES") == "0":
         return
-    if ctypes.CDLL(str(PROBE)).paddle_vector_bits() > WIDEST_RIGHT_VECTORS:
+    try:
+        probe = ctypes.CDLL(str(PROBE))
+    except OSError:
+        # In a cross build, the build machine's Python only pretends to be on RISC-V.
+        return
+    if probe.paddle_vector_bits() > WIDEST_RIGHT_VECTORS:
         os.environ["OPENBLAS_CORETYPE"] = "riscv64_generic"
