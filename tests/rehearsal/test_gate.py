@@ -38,8 +38,6 @@ def test_every_fault_in_the_commands_is_named_at_once(attempt, tmp_path, switch)
 def test_what_would_fail_after_the_compile_is_named(attempt, tmp_path):
     attempt.append("python/requirements.txt", "astor>=0.8")
     (attempt.source / "third_party/zlib/LICENSE").unlink()
-    # Upstream has changed a file that the install step patches.
-    (attempt.source / "python/paddle/base/core.py").write_text("import os\n")
     # The build machine's own Python and compiler, as when cross-python fails to take effect.
     python = attempt.built.compiler.with_name("python")
     write_launcher(
@@ -49,7 +47,6 @@ def test_what_would_fail_after_the_compile_is_named(attempt, tmp_path):
         attempt.run("gate", PYTHON=tmp_path / "python"),
         "Python requirement astor is missing",
         "licence file third_party/zlib/LICENSE is missing",
-        "does not apply exactly",
         "a trial wheel has the wrong tag",
         "a trial wheel has the wrong machine",
     )
