@@ -138,7 +138,8 @@ class Judge:
             try:
                 fault = run.fault(predict(predictor, *run.pair))
             except Exception as error:
-                fault = summary(error)
+                faults[run.name] = summary(error)
+                continue
             # The fallback would hide an engine that refuses what it should take.
             fell_back = api.entries[id(predictor)].member.fallback_answered
             if fell_back and run.name in ("plain", "again") and not self.may_fall_back:
