@@ -28,16 +28,13 @@ MODELS = {
             "(w(16384, 1024))"
         ],
     ),
-    "a matrix that Paddle reads too": Model(
-        [1, 4096],
-        ["(lambda k: x @ k + paddle.take_along_axis(k, x.astype('int64'), 0))(w(4096, 4096))"],
-    ),
 }
 
 
-def memory_use(files, *steps):
+def memory_use(files, *steps, **env):
     program = Path(__file__).with_name("memory_use.py")
-    return json.loads(output_of(sys.executable, "-B", program, *files, *steps).splitlines()[-1])
+    output = output_of(sys.executable, "-B", program, *files, *steps, env=env)
+    return json.loads(output.splitlines()[-1])
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -45,9 +42,18 @@ def test_weights(name, tmp_path):
     files = MODELS[name].save(tmp_path / "model")
     assert engine.partition(files[0].read_bytes(), files[1]).subgraphs
     weights, used = files[1].stat().st_size / 2**20, memory_use(files, list(MODELS[name].shape))
-    # Paddle loads what it reads from a file in memory, which is not counted here, and then freed.
     assert weights * 0.9 < used["peak of loading"] < weights * 1.5
     assert used["after"][0] < weights * 1.25 + 32
+
+
+def test_the_engine_makes_no_copy_of_a_matrix_that_paddle_reads_too(tmp_path):
+    """Paddle's own loader keeps two copies of what it reads, so the measure is Paddle alone."""
+    line = "(lambda k: x @ k + paddle.take_along_axis(k, x.astype('int64'), 0))(w(4096, 4096))"
+    files = Model([1, 4096], [line]).save(tmp_path / "model")
+    assert engine.partition(files[0].read_bytes(), files[1]).subgraphs
+    ours, alone = (memory_use(files, [1, 4096], PADDLE_KERNELS=value) for value in "10")
+    assert ours["peak of loading"] < alone["peak of loading"] + 16
+    assert ours["after"][0] < alone["after"][0] + 16
 
 
 def test_the_arena_follows_the_usual_inputs(tmp_path):

@@ -87,6 +87,13 @@ def test_an_empty_batch_keeps_a_long_axis_through_squeeze(tmp_path):
     assert predict(network.predictor(), network.example([0, 4, 6, 5]))[0].shape == (0, 4, 6, 5)
 
 
+@pytest.mark.parametrize("shape", [[1, 1031], [1, 7, 1031]])
+def test_a_few_rows_times_a_large_matrix_that_is_no_constant(shape, tmp_path):
+    line = "(x @ (w(1031, 1045) * x.mean())).tanh()"
+    network = Network(Model(shape, [line]), tmp_path)
+    network.check(network.predictor(threads=2), network.example())
+
+
 def edit_pdmodel(files, edit):
     document = proto.ProgramDesc.FromString(files[0].read_bytes())
     edit(document.blocks[0], next(op for op in document.blocks[0].ops if op.type == "conv2d"))

@@ -75,6 +75,9 @@ class Matmul : public SingleOutputNode {
   }
 
  private:
+  static constexpr int64_t kLargeMatrix = 1 << 20, kFewRows = 64;
+  using Spans = std::vector<std::pair<int64_t, int64_t>>;
+
   static Tensor Turned(const Tensor& x) {
     return Transposed(x, WithInnermost(RowMajor(x.rank()), x.rank() - 2));
   }
@@ -89,6 +92,9 @@ class Matmul : public SingleOutputNode {
     const Shape batch = BroadcastShape(BatchOf(x), BatchOf(y));
     const int axes = batch.rank();
     const Tensor left = Repeated(x, Extended(batch, rows, depth));
+    if (batch.count() == 1 && inputs.size() == 2 && y.count() >= kLargeMatrix && rows <= kFewRows) {
+      return MultiplyByPanels(plan, x, y, Extended(batch, rows, columns));
+    }
     // Each matrix's last row is its bias, which is zero.
     const int64_t padded = PaddedColumns(columns, x.type);
     const Tensor right = Repeated(Pack(plan, y, padded), Extended(batch, depth + 1, padded));
@@ -114,6 +120,28 @@ class Matmul : public SingleOutputNode {
                         Optional(inputs, 2), epilogue_, add_steps);
   }
 
+  // Each panel is used once, so it is packed in scratch memory, and y is never copied whole.
+  Tensor MultiplyByPanels(Plan& plan, const Tensor& x, const Tensor& y, const Shape& shape) const {
+    const int64_t rows = x.shape[x.rank() - 2], depth = x.shape.back(), columns = y.shape.back();
+    const int64_t padded = PaddedColumns(columns, y.type), pitch = x.strides[x.rank() - 2];
+    const Spans panels = PanelsOf(y);
+    for (const auto& panel : panels)
+      plan.NeedScratch((padded + depth * panel.second) * SizeOf(y.type));
+    const Tensor out = plan.Allocate(shape, RowMajor(shape.rank()), x.type);
+    plan.Add(out, {x, y}, [=, epilogue = epilogue_](const Run& run) {
+      run.Share(panels.size(), rows * y.count(), [&](int64_t index, char* scratch) {
+        const auto [first, width] = panels[index];
+        const Address bias = Address::Of(scratch, y.type), panel = bias + padded;
+        FillZeros(bias + first, width);
+        PackPanel(run, y, 0, first, width, panel);
+        run.loops->multiply({run[x], nullptr, pitch, rows, kOneRun, 1, depth, panel, bias,
+                             run[std::optional<Tensor>()], run[out], columns, first,
+                             std::min(first + width, columns), epilogue});
+      });
+    });
+    return out;
+  }
+
   static Shape BatchOf(const Tensor& x) { return {x.shape.begin(), x.shape.end() - 2}; }
 
   static Shape Extended(Shape batch, int64_t rows, int64_t columns) {
@@ -121,25 +149,37 @@ class Matmul : public SingleOutputNode {
     return batch;
   }
 
+  static Spans PanelsOf(const Tensor& y) {
+    Spans panels;
+    ForPanels(y.shape.back(), y.type,
+              [&](int64_t first, int64_t width) { panels.emplace_back(first, width); });
+    return panels;
+  }
+
+  static void PackPanel(const Run& run, const Tensor& y, int64_t matrix, int64_t first,
+                        int64_t width, Address to) {
+    const int axes = y.rank() - 2;
+    const int64_t depth = y.shape[axes];
+    const Block panel{to, width, depth, std::min(width, y.shape.back() - first)};
+    // The spare lanes are never stored, but a stray denormal in one would be slow.
+    if (panel.columns < width) FillZeros(to, depth * width);
+    const Address from = run[y] + OffsetOf(y, axes, matrix) + first * y.strides.back();
+    if (depth > 0) run.loops->copy(from, y.strides[axes], y.strides.back(), panel, 1);
+  }
+
   static Tensor Pack(Plan& plan, const Tensor& y, int64_t padded) {
     const int axes = y.rank() - 2;
-    const int64_t depth = y.shape[axes], columns = y.shape.back();
+    const int64_t depth = y.shape[axes];
     const Tensor packed =
         plan.Allocate(Extended(BatchOf(y), depth + 1, padded), RowMajor(y.rank()), y.type);
-    std::vector<std::pair<int64_t, int64_t>> panels;
-    ForPanels(columns, y.type,
-              [&](int64_t first, int64_t width) { panels.emplace_back(first, width); });
+    const Spans panels = PanelsOf(y);
     plan.Add(packed, {y}, [=](const Run& run) {
       const int64_t each = panels.size(), work = packed.count() * kWorkPerElement;
       run.Share(y.shape.count(0, axes) * each, work, [&](int64_t index, char*) {
         const auto [first, width] = panels[index % each];
         const Address matrix = run[packed] + index / each * (depth + 1) * padded;
         FillZeros(matrix + (depth * padded + first), width);
-        const Block panel{matrix + first * depth, width, depth, std::min(width, columns - first)};
-        // The spare lanes are never stored, but a stray denormal in one would be slow.
-        if (panel.columns < width) FillZeros(matrix + first * depth, depth * width);
-        const Address from = run[y] + OffsetOf(y, axes, index / each) + first * y.strides.back();
-        if (depth > 0) run.loops->copy(from, y.strides[axes], y.strides.back(), panel, 1);
+        PackPanel(run, y, index / each, first, width, matrix + first * depth);
       });
     });
     return packed;
