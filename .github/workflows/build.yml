@@ -35,8 +35,9 @@ jobs:
           PYTHONPATH: .
         run: |
           import json, os
-          from paddle_feedstock.fetching import tools, wheels
+          from paddle_feedstock.fetching import tools
           tools.use_libraries("driver")
+          from paddle_feedstock.fetching import wheels
           from paddle_feedstock.planning import configs
           only = os.environ["ONLY"]
           chosen = [configs.find(only)] if only else configs.available()
