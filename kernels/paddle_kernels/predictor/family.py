@@ -87,9 +87,11 @@ class Family:
             program, write = self.rewritten.program, self.rewritten.write_parameters
             # The engine chooses its own layouts, and this pass can fail on its list of inputs.
             config.delete_pass("transfer_layout_pass")
-            # Its time grows with the square of the number of operators, and it saves little here.
+            # Their time grows with the square of the number of operators, and they save little.
             if len(self.rewritten.numbers) > MANY_SUBGRAPHS:
                 config.delete_pass("inplace_pass")
+                if not model.is_json:
+                    config.delete_pass("constant_folding_pass")
         elif self.rewritten:
             write = self.rewritten.write_original_parameters
         elif config.model_from_memory():
