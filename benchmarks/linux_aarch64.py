@@ -1,4 +1,4 @@
-"""Guest instructions of real Paddle on aarch64, with the kernel library on and off."""
+"""Guest instructions on aarch64: the engine against ncnn, and Paddle with the library on and off."""
 
 from pathlib import Path
 
@@ -10,16 +10,15 @@ from paddle_feedstock.toolbox.messages import Failure, say
 from paddle_feedstock.toolbox.processes import Command, on_all_cores
 from paddle_feedstock.toolbox.storage import scratch_folder
 
-from . import MODEL_NAMES, cycles, environments
+from . import MODEL_NAMES, cycles, environments, ncnn_counts
+from .emulators import ARM_CPU
 from .instructions import Count, count, counting_qemu
 from .timing import THREAD_VARIABLES
 
 UNIT = (
-    "Guest instructions, for one run of a predictor. The baseline has the library off.\n"
+    "Guest instructions, for one run. The baseline is ncnn, or else a predictor with the library off.\n"
     f"{cycles.UNIT}"
 )
-# It has NEON and no SVE, like most Arm boards.
-CPU = "neoverse-n1"
 
 
 def count_models(names: list[str], python: Path, sysroot: str) -> list[Result]:
@@ -30,7 +29,7 @@ def count_models(names: list[str], python: Path, sysroot: str) -> list[Result]:
     def counts(switch: str) -> dict[str, Count]:
         env = settings | {"PADDLE_KERNELS": switch, "PYTHONHASHSEED": "0"}
         options = [word for name, value in env.items() for word in ("-E", f"{name}={value}")]
-        qemu: Command = [counting_qemu("aarch64"), "-L", sysroot, "-cpu", CPU, *options]
+        qemu: Command = [counting_qemu("aarch64"), "-L", sysroot, "-cpu", ARM_CPU, *options]
         return dict(count(qemu, python, "-m", "benchmarks.linux_aarch64_worker", *models))
 
     say(f"Counting {', '.join(names)}")
@@ -39,11 +38,11 @@ def count_models(names: list[str], python: Path, sysroot: str) -> list[Result]:
 
 
 def measure(pattern: str = "*") -> list[Result]:
-    modelled = cycles.cases("aarch64")
-    names = select([*modelled, *MODEL_NAMES], pattern)
+    cases = ncnn_counts.cases(ARM_CPU) | cycles.cases("aarch64")
+    names = select([*cases, *MODEL_NAMES], pattern)
     if tools.NATIVE != "linux-64":
         raise Failure("the qemu that counts instructions is for x86-64. Run this suite there.")
-    results = [modelled[name](name) for name in names if name in modelled]
+    results = on_all_cores(lambda name: cases[name](name), [n for n in names if n in cases])
     if not (models := [name for name in names if name in MODEL_NAMES]):
         return results
     plan = Plan(configs.find("linux_aarch64"), environments.OUTPUT, from_wheel=True)

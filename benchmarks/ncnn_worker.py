@@ -1,6 +1,6 @@
 """Runs under the counting qemu. Runs a model twice in ncnn, between markers.
 
-ncnn_worker MODEL FOLDER    the folder holds what pnnx made of the model
+ncnn_worker MODEL FOLDER PRECISION    the folder holds what pnnx made of the model
 """
 
 import os
@@ -12,15 +12,16 @@ import numpy as np
 from .comparison import require_output
 
 
-def run_between_markers(model: Path, folder: Path) -> None:
-    # The wheel lacks a symbol that only half precision needs.
+def run_between_markers(model: Path, folder: Path, precision: str) -> None:
+    # The riscv64 wheel lacks a symbol that only half precision needs.
     sys.setdlopenflags(os.RTLD_LAZY)
     import ncnn  # type: ignore[import-not-found]
 
     net = ncnn.Net()
     net.opt.num_threads = 1
-    for use in ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage"):
-        setattr(net.opt, f"use_{use}", False)
+    net.opt.use_bf16_storage = False
+    for use in ("packed", "storage", "arithmetic"):
+        setattr(net.opt, f"use_fp16_{use}", precision == "float16")
     net.load_param(str(folder / "model.ncnn.param"))
     net.load_model(str(folder / "model.ncnn.bin"))
     (x,) = np.load(f"{model}.npz")["x"]
@@ -32,8 +33,8 @@ def run_between_markers(model: Path, folder: Path) -> None:
         _, output = extractor.extract("out0")
         os.getsid(0)
     # ncnn has no axis for the batch.
-    require_output(model, np.array(output)[None])
+    require_output(model, np.array(output)[None], precision)
 
 
 if __name__ == "__main__":
-    run_between_markers(*map(Path, sys.argv[1:]))
+    run_between_markers(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])

@@ -24,13 +24,14 @@ from . import (
     OCR_NAMES,
     RIVALLED_NAMES,
     SLEEF_NAMES,
-    V6_NAMES,
     chart,
     cross_builds,
     cycles,
+    ncnn_counts,
     paddle_programs,
-    riscv64_engines,
 )
+from .emulators import our_emulator
+from .engine_counts import in_our_engine
 from .environments import HERE, OUTPUT, run_module, saved_model
 from .instructions import Count, count, counting_qemu, total
 
@@ -75,7 +76,7 @@ def replay(command: Command, program: Path, trace_name: str) -> Profile:
         with tempfile.NamedTemporaryFile(dir=folder) as results:
             profile = count(command, program, trace, results.name)
             if trace_name in MODEL_NAMES:
-                run_module(official_wheel.venv_python(), "comparison", trace, results.name)
+                run_module(official_wheel.venv_python(), "comparison", "replay", trace, results.name)
         (folder / "profile.json").write_text(json.dumps(profile))
 
     saved = once("counts", (command, sha256(program), trace), count_into) / "profile.json"
@@ -87,7 +88,7 @@ def in_paddle(trace_name: str) -> Profile:
 
 
 def in_our_loops(trace_name: str, cpu: str) -> Profile:
-    return replay(riscv64_engines.our_emulator(cpu), cross_builds.build("replay"), trace_name)
+    return replay(our_emulator(cpu), cross_builds.build("replay"), trace_name)
 
 
 def compare(name: str, baseline: Count, ours: Count, **others: Count) -> Result:
@@ -101,19 +102,9 @@ def compare(name: str, baseline: Count, ours: Count, **others: Count) -> Result:
     return Result(name, baseline.instructions, ours.instructions, extra)
 
 
-def against_ncnn(model: str, cpu: str, name: str) -> Result:
-    theirs, ours = riscv64_engines.in_ncnn(model, cpu), riscv64_engines.in_our_engine(model, cpu)
-    extra = {
-        "share": ours.second.weighted / theirs.second.weighted,
-        "share in the first run": ours.first.weighted / theirs.first.weighted,
-        "share, unweighted": ours.second.instructions / theirs.second.instructions,
-    }
-    return Result(name, theirs.second.weighted, ours.second.weighted, extra)
-
-
 def whole_model(name: str) -> Result:
     scalar = total(counted for _, counted in in_paddle(name))
-    return compare(name, scalar, riscv64_engines.in_our_engine(name).second)
+    return compare(name, scalar, in_our_engine(name).second)
 
 
 def elementwise(operator: str, dtype: str, name: str) -> Result:
@@ -145,12 +136,9 @@ def linear_algebra(baseline_blas: str, name: str) -> Result:
 
 # Each case is called with its own name.
 CASES: dict[str, Callable[[str], Result]] = {
+    **ncnn_counts.cases("VLEN 256"),
     **{
-        f"{model} against ncnn": partial(against_ncnn, model, "VLEN 256")
-        for model in (*RIVALLED_NAMES, *V6_NAMES)
-    },
-    **{
-        f"{model} without vectors against ncnn": partial(against_ncnn, model, "no V")
+        f"{model} without vectors against ncnn": partial(ncnn_counts.in_float32, model, "no V")
         for model in OCR_NAMES
     },
     **cycles.cases("riscv64"),

@@ -1,7 +1,7 @@
 """Prepare a model for the engine's own program, and judge its output. This module needs Paddle.
 
-subgraphs write MODEL FOLDER    write the file `case`
-subgraphs check MODEL OUTPUT
+subgraphs write MODEL FOLDER PRECISION    write the file `case`
+subgraphs check MODEL OUTPUT PRECISION
 """
 
 import sys
@@ -12,7 +12,7 @@ from subgraph_files import read_tensor, write_case  # type: ignore[import-not-fo
 from .comparison import require_output
 
 
-def write(path: Path, folder: Path) -> None:
+def write(path: Path, folder: Path, precision: str) -> None:
     # Only this half needs Paddle, which is slow to import.
     from paddle_kernels.engine import partition
 
@@ -24,12 +24,12 @@ def write(path: Path, folder: Path) -> None:
     if parts.left:
         raise SystemExit(f"the engine leaves a part of {model.name} to Paddle: {parts.left}")
     (subgraph,) = parts.subgraphs
-    write_case(folder / "case", subgraph, [model.x])
+    write_case(folder / "case", subgraph, [model.x], precision)
 
 
-def check(path: Path, output: Path) -> None:
-    require_output(path, read_tensor(output))
+def check(path: Path, output: Path, precision: str) -> None:
+    require_output(path, read_tensor(output), precision, is_ours=True)
 
 
 if __name__ == "__main__":
-    {"write": write, "check": check}[sys.argv[1]](*map(Path, sys.argv[2:]))
+    {"write": write, "check": check}[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4])

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from benchmarks import MODEL_NAMES, environments, riscv64, riscv64_engines, timing
+from benchmarks import MODEL_NAMES, engine_counts, environments, riscv64, timing
 from benchmarks.instructions import Count, count
 from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.commands import bench, measurement
@@ -116,9 +116,12 @@ def test_a_model_is_counted_and_written_as_json(tmp_path):
     saved = tmp_path / "results.json"
     result = feedstock("bench", "riscv64", "--filter", "Mobile*", "--json", saved)
     assert_succeeds(result, "The engine runs every operator")
-    rival, scalar = json.loads(saved.read_text())
+    rival, half, scalar = json.loads(saved.read_text())
     assert (rival["name"], scalar["name"]) == ("MobileNetV3 against ncnn", "MobileNetV3")
     assert rival["speedup"] == rival["baseline"] / rival["ours"] > 1
+    assert half["name"] == "MobileNetV3 in float16 against ncnn"
+    assert half["baseline"] <= min(rival["baseline"], half["ncnn in float16"])
+    assert half["ours"] < rival["ours"]
     assert rival["ours"] == scalar["weighted by LMUL"] > scalar["ours"]
     assert scalar["speedup"] == scalar["baseline"] / scalar["ours"] > scalar["weighted speedup"] > 1
 
@@ -128,15 +131,15 @@ def test_a_wrong_output_of_the_engine_is_refused(tmp_path):
     header = struct.pack("<3q", 2, 1, 2)
     (tmp_path / "output").write_bytes(header + struct.pack("<2f", 0.5, 0.5))
     with pytest.raises(Failure, match="cls is wrong, by"):
-        model = riscv64_engines.model_files("cls")
-        riscv64_engines.run_subgraphs("check", model, tmp_path / "output")
+        model = engine_counts.model_files("cls")
+        engine_counts.run_subgraphs("check", model, tmp_path / "output", "float32")
 
 
 @pytest.mark.heavy
 def test_a_model_with_a_part_for_paddle_is_not_counted():
     with pytest.raises(Failure, match=r"leaves a part of local response norm to Paddle"):
         model = environments.saved_model(environments.rivals(), "local response norm")
-        riscv64_engines.subgraph_files(model)
+        engine_counts.subgraph_files(model)
 
 
 @pytest.mark.heavy

@@ -1,9 +1,11 @@
 """Load the shared library, put its kernels in front of Paddle's own, and show what they do."""
 
 import ctypes
+import functools
 import importlib
 import itertools
 import json
+import logging
 import os
 import platform
 import shlex
@@ -57,7 +59,7 @@ def load() -> None:
         return stand_aside("this package was built without the library")
     library = ctypes.CDLL(str(FILE))
     library.paddle_kernels_enable.restype = ctypes.c_bool
-    for name in ("install", "tally", "target"):
+    for name in ("install", "tally", "target", "why_no_float16"):
         getattr(library, f"paddle_kernels_{name}").restype = ctypes.c_char_p
     # On x86-64, Paddle's eager kernels use one thread by default, and programs are set up for that.
     threads = cores.count_in_environment() or (1 if platform.machine() == "x86_64" else None)
@@ -93,6 +95,30 @@ def loaded() -> ctypes.CDLL | None:
 def obstacle() -> str | None:
     """Why the library is not in use."""
     return None if loaded() else _obstacle
+
+
+def float16_obstacle() -> str | None:
+    """Why the engine cannot run in half precision here."""
+    library = loaded()
+    reason = library and library.paddle_kernels_why_no_float16()
+    return reason.decode() if reason else obstacle()
+
+
+@functools.cache
+def explain_float32(reason: str) -> None:
+    # Unlike a warning, a log record cannot be turned into an exception.
+    logging.getLogger(__package__).warning(
+        "PADDLE_FLOAT16=1 has no effect, and models run in float32: %s.", reason
+    )
+
+
+def uses_float16() -> bool:
+    """If it is asked for in vain, a notice says so, once."""
+    if os.environ.get("PADDLE_FLOAT16") != "1":
+        return False
+    if reason := float16_obstacle():
+        explain_float32(reason)
+    return not reason
 
 
 def calls() -> dict[tuple[str, str], Calls]:

@@ -4,12 +4,16 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <optional>
+#include <string>
 
 #include "loops.h"
 
 namespace paddle_kernels {
 
 extern const Loops kScalarLoops, kVectorLoops, kAvx512Loops;
+extern const EngineLoops kFloat16Loops;
 
 namespace {
 
@@ -23,17 +27,18 @@ constexpr char kNoVectors[] = "the library was built without vector code";
 
 const Loops* VectorLoops() { return nullptr; }
 #elif defined(__riscv)
-// False also where there is no hwprobe to ask, as before Linux 6.4.
-bool KernelDeniesVectors() {
-  // Older kernel headers lack these numbers.
+// Older kernel headers lack these numbers.
+constexpr uint64_t kV = 1 << 2, kZfh = 1 << 27, kZvfh = 1 << 30;
+
+// Those that all cores have. There is no hwprobe to ask before Linux 6.4.
+std::optional<uint64_t> ProbedExtensions() {
   constexpr long kHwprobe = 258;
-  constexpr uint64_t kVectorBit = 1 << 2;
   struct {
     int64_t key = 4;  // RISCV_HWPROBE_KEY_IMA_EXT_0
     uint64_t value = 0;
   } extensions;
-  return syscall(kHwprobe, &extensions, 1L, 0L, nullptr, 0L) == 0 &&
-         !(extensions.value & kVectorBit);
+  if (syscall(kHwprobe, &extensions, 1L, 0L, nullptr, 0L) != 0) return {};
+  return extensions.value;
 }
 
 // The draft encodes vsetvli as 1.0 does, but reserves the bit that means "mask agnostic". It
@@ -53,7 +58,23 @@ bool IsDraft() {
 const Loops* VectorLoops() {
   if (!(getauxval(AT_HWCAP) & (1 << ('V' - 'A')))) return nullptr;
   // Vendors' kernels also report V for the incompatible draft 0.7.1.
-  return KernelDeniesVectors() || IsDraft() ? nullptr : &kVectorLoops;
+  return !(ProbedExtensions().value_or(kV) & kV) || IsDraft() ? nullptr : &kVectorLoops;
+}
+
+[[maybe_unused]] constexpr char kNoFloat16[] = "Linux does not list Zfh and Zvfh for this CPU";
+
+[[maybe_unused]] bool HasFloat16() {
+  if ((ProbedExtensions().value_or(0) & (kZfh | kZvfh)) == (kZfh | kZvfh)) return true;
+  // hwprobe has known these two since Linux 6.8, and many boards have a vendor's 6.6.
+  std::ifstream cpuinfo("/proc/cpuinfo");
+  bool is_listed = false;
+  for (std::string line; std::getline(cpuinfo, line);) {
+    if (line.rfind("isa\t", 0) != 0) continue;
+    line += '_';
+    is_listed = line.find("_zfh_") != line.npos && line.find("_zvfh_") != line.npos;
+    if (!is_listed) break;
+  }
+  return is_listed;
 }
 #elif defined(__x86_64__)
 constexpr char kNoVectors[] = "the CPU lacks AVX2 or FMA";
@@ -66,14 +87,22 @@ const Loops* VectorLoops() {
 constexpr char kNoVectors[] = "the CPU lacks NEON";
 
 const Loops* VectorLoops() { return getauxval(AT_HWCAP) & HWCAP_ASIMD ? &kVectorLoops : nullptr; }
+
+[[maybe_unused]] constexpr char kNoFloat16[] = "the CPU lacks NEON's FP16";
+
+[[maybe_unused]] bool HasFloat16() {
+  constexpr auto kBoth = HWCAP_FPHP | HWCAP_ASIMDHP;
+  return (getauxval(AT_HWCAP) & kBoth) == kBoth;
+}
 #endif
 
+template <class Table>
 struct Choice {
-  const Loops* loops;
+  const Table* loops;
   const char* why_none;
 };
 
-Choice Choose() {
+Choice<Loops> Choose() {
   if (TurnedOff("PADDLE_KERNELS")) return {nullptr, "PADDLE_KERNELS=0"};
   if (const Loops* loops = VectorLoops()) return {loops, nullptr};
 #if defined(__riscv)
@@ -83,8 +112,26 @@ Choice Choose() {
 #endif
 }
 
-const Choice& Chosen() {
-  static const Choice choice = Choose();
+const Choice<Loops>& Chosen() {
+  static const auto choice = Choose();
+  return choice;
+}
+
+Choice<EngineLoops> ChooseFloat16() {
+  if (!Chosen().loops) return {nullptr, Chosen().why_none};
+#if WITH_FLOAT16
+  if (!Chosen().loops->has_vectors) return {nullptr, "the CPU lacks RVV 1.0"};
+  if (!HasFloat16()) return {nullptr, kNoFloat16};
+  return {&kFloat16Loops, nullptr};
+#elif defined(__x86_64__)
+  return {nullptr, "the engine has it only on RISC-V and Arm"};
+#else
+  return {nullptr, WITH_VECTORS ? "the compiler that built the library lacks it" : "the library was built without vector code"};
+#endif
+}
+
+const Choice<EngineLoops>& ChosenFloat16() {
+  static const auto choice = ChooseFloat16();
   return choice;
 }
 
@@ -95,5 +142,9 @@ const bool kHasVectorCode = WITH_VECTORS;
 const Loops* UsableLoops() { return Chosen().loops; }
 
 const char* WhyNoLoops() { return Chosen().why_none; }
+
+const EngineLoops* UsableFloat16Loops() { return ChosenFloat16().loops; }
+
+const char* WhyNoFloat16() { return ChosenFloat16().why_none; }
 
 }  // namespace paddle_kernels

@@ -109,9 +109,13 @@ struct Epilogue {
   float a, b, scale, shift;
 };
 
+// In what follows, T is the type of the elements: float32 or float16. The engine knows it only at
+// run time, and passes void.
+
 // out = epilogue(x * weights + bias + residual), for the columns from `begin` to `end`.
-struct Product {
-  const float* x;
+template <typename T>
+struct ProductOf {
+  const T* x;
   // Where each row starts in x. If this is null, rows are x_pitch apart.
   const int64_t* x_offsets;
   int64_t x_pitch, rows;
@@ -119,34 +123,36 @@ struct Product {
   const int64_t* run_offsets;
   int64_t runs, depth;
   // In panels, starting with that of column `begin`. Each has a row for each element of x's row.
-  const float* weights;
+  const T* weights;
   // Padded to whole vectors.
-  const float* bias;
+  const T* bias;
   // It has the same layout as the output, and may be null.
-  const float* residual;
-  float* out;
+  const T* residual;
+  T* out;
   int64_t out_pitch, begin, end;
   Epilogue epilogue;
 };
 
 // Fills rows of one panel of weights: out[to[k] + n] = x[from[k] + column_offsets[n]] * scales[n].
 // It is fastest if `from` counts up by ones. The offsets are at least 0, and below kCountLimit.
-struct Packing {
+template <typename T>
+struct PackingOf {
   const float* x;
   const int64_t *from, *to;
   int64_t rows;
   const int32_t* column_offsets;
   const float* scales;
   int64_t columns;
-  float* out;
+  T* out;
 };
 
 // One dense image, and its result. The output's channels are the input's.
-struct Depthwise {
-  const float* x;
+template <typename T>
+struct DepthwiseOf {
+  const T* x;
   // [height, width, channels], and [channels].
-  const float *weights, *bias;
-  float* out;
+  const T *weights, *bias;
+  T* out;
   int64_t channels;
   Axis height, width;
   Epilogue epilogue;
@@ -166,79 +172,92 @@ struct ImageTile {
 };
 
 // A tile's sums become out = epilogue(sum + bias + residual), as in a Product.
-struct TileOutput {
-  float* out;
-  const float *bias, *residual;
+template <typename T>
+struct TileOutputOf {
+  T* out;
+  const T *bias, *residual;
   Epilogue epilogue;
 };
 
 // Pairs of frequencies are `pitch` apart, and the real and imaginary parts within one `step` apart.
-struct Spectrum {
-  float* data;
+template <typename T>
+struct SpectrumOf {
+  T* data;
   int64_t pitch, step;
 };
 
 // A matrix whose step is 1, or else 0 to repeat one value along each row.
-struct Operand {
-  const float* data;
+template <typename T>
+struct OperandOf {
+  const T* data;
   int64_t pitch, step;
 };
 
-struct Block {
-  float* data;
+template <typename T>
+struct BlockOf {
+  T* data;
   int64_t pitch, rows, columns;
 };
 
 // A rectangle of pixels, each of which has its channels side by side.
-struct Patch {
-  const float* data;
+template <typename T>
+struct PatchOf {
+  const T* data;
   int64_t pitch, step, rows, columns;
 };
 
-struct Loops {
-  // The name of the vector instructions that these loops were compiled for.
-  const char* target;
-  bool has_vectors;
-
-  // The engine's loops. Each works on a piece that fits the cache, and allocates nothing. Images
-  // are channels last.
+// The engine's loops for one type. Each works on a piece that fits the cache, and allocates nothing.
+// Images are channels last.
+struct EngineLoops {
   int64_t (*lanes)();
   // A multiple of every tile's height.
   int64_t row_multiple;
   // How wide the next panel of weights is, in vectors.
   int64_t (*panel_vectors)(int64_t vectors_left);
-  void (*pack)(const Packing&);
-  void (*multiply)(const Product&);
+  void (*pack)(const PackingOf<void>&);
+  void (*multiply)(const ProductOf<void>&);
 
-  void (*depthwise)(const Depthwise&, int64_t first_row, int64_t end_row);
+  void (*depthwise)(const DepthwiseOf<void>&, int64_t first_row, int64_t end_row);
 
   // The transforms of the fast methods. The weights are [height, width, count], and Winograd's
   // points are `pitch` apart. An output transform returns false if the tile must be redone.
-  void (*winograd_weights)(const float* taps, int64_t count, int64_t row_of_points, float* points,
+  void (*winograd_weights)(const void* taps, int64_t count, int64_t row_of_points, void* points,
                            int64_t pitch);
-  void (*winograd_input)(const float* x, const ImageTile&, float* points, int64_t pitch,
-                         float* scratch);
-  bool (*winograd_output)(const float* points, int64_t pitch, const TileOutput&, const ImageTile&,
-                          float* scratch);
+  void (*winograd_input)(const void* x, const ImageTile&, void* points, int64_t pitch,
+                         void* scratch);
+  bool (*winograd_output)(const void* points, int64_t pitch, const TileOutputOf<void>&, const ImageTile&,
+                          void* scratch);
   // A tile's second block starts `block` columns after its first.
-  void (*fourier_weights)(const float* taps, int64_t count, int64_t height, int64_t width,
-                          const Spectrum&, float* scratch);
-  void (*fourier_input)(const float* x, const ImageTile&, int64_t block, const Spectrum&,
-                        float* scratch);
-  bool (*fourier_output)(const Spectrum&, int64_t block, const TileOutput&, const ImageTile&,
-                         float* scratch);
+  void (*fourier_weights)(const void* taps, int64_t count, int64_t height, int64_t width,
+                          const SpectrumOf<void>&, void* scratch);
+  void (*fourier_input)(const void* x, const ImageTile&, int64_t block, const SpectrumOf<void>&,
+                        void* scratch);
+  bool (*fourier_output)(const SpectrumOf<void>&, int64_t block, const TileOutputOf<void>&, const ImageTile&,
+                         void* scratch);
 
   // out = x op y + addend. The addend's data may be null. At most one of x and y has the step 0.
-  void (*combine)(Arithmetic, const Operand& x, const Operand& y, const Operand& addend,
-                  const Block& out);
-  void (*activate)(const Epilogue&, const float* x, int64_t x_pitch, const Block& out);
-  void (*copy)(const float* x, int64_t x_pitch, int64_t x_step, const Block& out, int64_t out_step);
+  void (*combine)(Arithmetic, const OperandOf<void>& x, const OperandOf<void>& y, const OperandOf<void>& addend,
+                  const BlockOf<void>& out);
+  void (*activate)(const Epilogue&, const void* x, int64_t x_pitch, const BlockOf<void>& out);
+  void (*copy)(const void* x, int64_t x_pitch, int64_t x_step, const BlockOf<void>& out, int64_t out_step);
 
-  // Each of these three writes one pixel.
-  void (*largest)(const Patch&, float* out, int64_t channels);
-  void (*average)(const Patch&, float divisor, float* out, int64_t channels);
+  // Each of these four writes one pixel.
+  void (*largest)(const PatchOf<void>&, void* out, int64_t channels);
+  void (*average)(const PatchOf<void>&, float divisor, void* out, int64_t channels);
+  // The average again, written as float32 whatever the patch holds.
+  void (*sum)(const PatchOf<void>&, float divisor, float* out, int64_t channels);
   // Blends the corners of a patch of two rows and two columns, by the weights of the second ones.
-  void (*blend)(const Patch&, float row_weight, float column_weight, float* out, int64_t channels);
+  void (*blend)(const PatchOf<void>&, float row_weight, float column_weight, void* out, int64_t channels);
+
+  void (*to_float32)(const void* x, float* out, int64_t count);
+  void (*from_float32)(const float* x, void* out, int64_t count);
+};
+
+// The engine's loops for float32, and those that float16 has no copy of.
+struct Loops : EngineLoops {
+  // The name of the vector instructions that these loops were compiled for.
+  const char* target;
+  bool has_vectors;
 
   // These three work along dense rows. The scale and the bias may be null.
   void (*sum_rows)(const float* x, float divisor, float* out, int64_t rows, int64_t columns);
@@ -267,6 +286,10 @@ struct Loops {
 const Loops* UsableLoops();
 // The reason, in words. Null if the loops may run.
 const char* WhyNoLoops();
+// The same two for float16, which has loops for RVV with Zvfh and for NEON with FP16. A result that
+// is too large for it raises the thread's FE_OVERFLOW.
+const EngineLoops* UsableFloat16Loops();
+const char* WhyNoFloat16();
 extern const bool kHasVectorCode;
 
 }  // namespace paddle_kernels

@@ -6,7 +6,7 @@ import pytest
 
 import kernels_project
 from benchmarks import environments
-from benchmarks.riscv64_engines import run_subgraphs, subgraph_files
+from benchmarks.engine_counts import run_subgraphs, subgraph_files
 from support import output_of
 
 pytestmark = pytest.mark.heavy
@@ -27,7 +27,7 @@ def check_graphs(program, threads, folder, **env):
         model = environments.ocr_model(name, shape)
         files = subgraph_files(model)
         output_of(*program, files / "case", threads, 1, folder / name, env=env)
-        run_subgraphs("check", model, folder / f"{name}0")
+        run_subgraphs("check", model, folder / f"{name}0", "float32")
 
 
 @pytest.mark.parametrize("cpu", ["NEON", "VLEN 128", "VLEN 256", "VLEN 512", "VLEN 1024"])

@@ -1,7 +1,8 @@
 """Turns each subgraph of a model that the engine knows into one operator of ours.
 
 formats/ reads a model, lowering/ turns its operators into nodes, fusion.py joins those,
-partitioning.py chooses the subgraphs, and rewriting.py hands them to the C++ side.
+partitioning.py chooses the subgraphs, and rewriting.py hands them to the C++ side. precision.py
+makes their float16 versions.
 """
 
 import logging
@@ -20,11 +21,12 @@ REFUSAL = "The model cannot run on these inputs"
 
 def rewrite(program: bytes, parameters: bytes | Path, threads: int) -> Rewritten | None:
     """None means that the model should run as it is. The caller has checked that it is intact."""
+    in_float16 = library.uses_float16()
     if not library.loaded():
         return None
     try:
         parts = partition(program, parameters)
-        return Rewritten(parts, threads) if parts.subgraphs else None
+        return Rewritten(parts, threads, in_float16) if parts.subgraphs else None
     except Mismatch:
         return None
     except Exception as error:

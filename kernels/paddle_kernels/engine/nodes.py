@@ -10,7 +10,7 @@ from .formats.graph import Variable
 
 # numpy's arrays.
 Array = Any
-# src/engine/types.h has the same table.
+# Those of a model's tensors. src/engine/types.h also has the float16 of precision.py.
 TYPES = ("float32", "int32", "int64", "bool")
 # A slice's end that is beyond every size.
 TO_THE_END = 1 << 62

@@ -70,11 +70,11 @@ def feed(predictor: Any, parts: Partition, shapes: list[list[int]]) -> bool:
     return not shapes and any(-1 in (one.shape or ()) for one in variables.values())
 
 
-def show_times(predictor: Any, parts: Partition) -> None:
+def show_times(predictor: Any) -> None:
     predictor.run()
     rewritten = rewritten_of(predictor)
-    subgraphs = parts.subgraphs if rewritten else []
-    clocks = [np.zeros(len(subgraph.steps) + 1) for subgraph in subgraphs]
+    step_kinds = rewritten.step_kinds if rewritten else []
+    clocks = [np.zeros(len(kinds) + 1) for kinds in step_kinds]
     for index, clock in enumerate(clocks):
         rewritten.prepared.time_into(index, clock)
     start = time.perf_counter()
@@ -82,10 +82,9 @@ def show_times(predictor: Any, parts: Partition) -> None:
         predictor.run()
     total = time.perf_counter() - start
     seconds: dict[str, Any] = defaultdict(float)
-    for index, (subgraph, clock) in enumerate(zip(subgraphs, clocks, strict=True)):
+    for index, (kinds, clock) in enumerate(zip(step_kinds, clocks, strict=True)):
         rewritten.prepared.time_into(index, None)
-        kinds = [*(node.kind for node in subgraph.steps), "Output"]
-        for kind, spent in zip(kinds, clock, strict=True):
+        for kind, spent in zip([*kinds, "Output"], clock, strict=True):
             seconds[kind] += spent
     seconds["Paddle's operators and executor"] = total - sum(seconds.values())
     print(f"\n{total / RUNS * 1e3:9.2f} ms a run")
@@ -106,7 +105,7 @@ def show(model: Path, shapes: list[list[int]]) -> None:
         parts = partition(program.read_bytes(), parameters)
         show_partition(parts)
         is_guessed = feed(predictor, parts, shapes)
-        show_times(predictor, parts)
+        show_times(predictor)
     except Mismatch as error:
         print(f"\nThe engine takes nothing: {error}.")
     except PADDLES_ERRORS as error:

@@ -8,6 +8,7 @@ from .. import library
 from .formats.graph import Call
 from .formats.parameters import PLACEHOLDER_RECORD
 from .partitioning import Partition
+from .precision import halved
 from .runtime import Prepared
 from .subgraph import Subgraph
 
@@ -27,10 +28,12 @@ def library_with_operators() -> ctypes.CDLL:
 class Rewritten:
     """A program in its own format, and its parameters. It runs for as long as this exists."""
 
-    def __init__(self, partition: Partition, threads: int) -> None:
+    def __init__(self, partition: Partition, threads: int, in_float16: bool) -> None:
         self.parameters, subgraphs = partition.parameters, partition.subgraphs
-        is_mapped = self.parameters.is_mapped
-        self.prepared = Prepared(library_with_operators(), subgraphs, threads, is_mapped)
+        # What the engine runs, which has casts of its own in float16.
+        run = halved(subgraphs, self.parameters.release) if in_float16 else subgraphs
+        self.step_kinds = [[node.kind for node in subgraph.steps] for subgraph in run]
+        self.prepared = Prepared(library_with_operators(), run, threads, self.parameters)
         self.parameters.release()
         self.numbers = self.prepared.numbers
         calls = {

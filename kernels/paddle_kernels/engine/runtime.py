@@ -2,12 +2,13 @@
 
 import ctypes
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .. import cores
+from .formats.parameters import Parameters
 from .nodes import Array
 from .serialization import Serializer
 from .subgraph import Subgraph
@@ -30,15 +31,23 @@ class Prepared:
         library: ctypes.CDLL,
         subgraphs: Sequence[Subgraph],
         threads: int = 1,
-        is_mapped: Callable[[int], bool] = lambda address: False,
+        parameters: Parameters | None = None,
     ) -> None:
         self.library, first = library, int64()
-        serializer = Serializer(lambda array: (array.ctypes.data, is_mapped(array.ctypes.data)))
+
+        def locate(array: Array) -> tuple[int, bool]:
+            address = array.ctypes.data
+            return address, bool(parameters and parameters.is_mapped(address))
+
+        serializer = Serializer(locate, parameters.identity() if parameters else None)
         description = serializer.encode(subgraphs)
         size, usable = int64(len(description)), max(cores.usable(), threads)
         call(
             library.paddle_kernels_prepare, description, size, threads, usable, ctypes.byref(first)
         )
+        # The engine reads the float32 weights if float16 overflows. Most are views of the file.
+        has_float16 = any(subgraph.in_float32 for subgraph in subgraphs)
+        self.weights = [one for one in serializer.arrays if has_float16 and one.dtype != "float16"]
         self.numbers = range(first.value, first.value + len(subgraphs))
         # At exit, another thread may still be running the model.
         release = library.paddle_kernels_release

@@ -24,14 +24,17 @@ def text(words: str) -> bytes:
 class Serializer:
     """The description points into arrays, which this object keeps alive."""
 
-    def __init__(self, locate: Locate = lambda array: (array.ctypes.data, False)) -> None:
-        self.locate = locate
+    def __init__(self, locate: Locate = lambda array: (array.ctypes.data, False), file: dict[str, Any] | None = None) -> None:
+        """`file` describes the mapped one, for the engine to check before it reads that again."""
+        self.locate, self.file = locate, file
         self.arrays: list[Array] = []
         self.shared: dict[object, int] = {}
 
     def encode(self, value: Any) -> bytes:
         if isinstance(value, str):
             return text(value)
+        if isinstance(value, bytes):
+            return tagged(TEXT, len(value)) + value
         if isinstance(value, int | np.integer):
             return tagged(INTEGER, value)
         if isinstance(value, float):
@@ -75,7 +78,7 @@ class Serializer:
                 node.fields if node.kind == "TransposedConvolution" else node.fields.get("groups")
             )
             packing = (node.kind, repr(settings)) if node.scale is None else (node,)
-            fields |= {"weights": node.weights, "shared_as": self.shared_as(node.weights, *packing)}
+            fields |= {"weights": node.weights, "shared_as": self.shared_as(node.weights, node.dtype, *packing), "type": node.dtype}
             for name, values in (("scale", node.scale), ("bias", node.bias)):
                 if values is not None:
                     fields[name] = np.array(values, "float32")
@@ -92,7 +95,7 @@ class Serializer:
             inputs = [numbers[one] for one in node.inputs]
             name = "+".join(node.origins) or node.kind
             nodes.append({"kind": node.kind, "name": name, "inputs": inputs, **self.fields(node)})
-        return {
+        description: dict[str, Any] = {
             "inputs": [
                 {"rank": one.rank, "type": one.dtype, "is_read_by_plan": one.is_read_by_plan}
                 for one in subgraph.sources
@@ -100,3 +103,7 @@ class Serializer:
             "outputs": [{"tensor": numbers[one], "type": one.dtype} for one in subgraph.results],
             "nodes": nodes,
         }
+        if subgraph.in_float32:
+            file = {"file": self.file} if self.file else {}
+            description["in_float32"] = self.encode({"subgraph": subgraph.in_float32, **file})
+        return description

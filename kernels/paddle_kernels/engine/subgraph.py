@@ -20,6 +20,8 @@ class Subgraph:
     # Paddle's operators that it replaces, and the variables that its results are.
     operators: list[Operator] = field(default_factory=list)
     outputs: list[Variable] = field(default_factory=list)
+    # Of a subgraph in float16, the one that it was made from.
+    in_float32: "Subgraph | None" = None
 
     @property
     def inputs(self) -> list[Variable]:

@@ -38,6 +38,21 @@ inline Tensor Arrange(Plan& plan, Tensor x, const Order& order) {
   return x;
 }
 
+// Between float32 and float16. The result has x's layout.
+inline Tensor Converted(Plan& plan, const Tensor& original, Type type) {
+  if (original.type == type) return original;
+  const Order order = OrderOf(original);
+  const Tensor x = Arrange(plan, original, order), out = plan.Allocate(x.shape, order, type);
+  plan.Add(out, {x}, [=](const Run& run) {
+    const EngineLoops& loops = LoopsFor(Type::kFloat16);
+    ShareRows(run, x.count(), 1, [&](int64_t first, int64_t count) {
+      type == Type::kFloat16 ? loops.from_float32(run[x] + first, run[out] + first, count)
+                             : loops.to_float32(run[x] + first, run[out] + first, count);
+    });
+  });
+  return out;
+}
+
 inline void AddOutput(Plan& plan, const Tensor& x) {
   if (!plan.TryOutput(x)) plan.TryOutput(CopyOf(plan, x, RowMajor(x.rank())));
 }

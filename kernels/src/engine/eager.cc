@@ -102,7 +102,7 @@ Filter FilterOf(const Convolution& c, bool transposed = false) {
 
 Weights WeightsOf(const float* filter, int64_t whole, int64_t grouped, const Convolution& c) {
   const Shape shape{whole, grouped / c.groups, c.height.kernel, c.width.kernel};
-  return {Array::Dense(filter, shape), nullptr, nullptr};
+  return {Array::Dense(filter, shape), nullptr, nullptr, Type::kFloat32};
 }
 
 // The depthwise and transposed nodes do not multiply the same padding as Paddle does, which shows

@@ -27,6 +27,12 @@ struct Array {
 
 class Field {
  public:
+  // A description within a description, which is read only when it is needed.
+  struct Deferred {
+    std::string bytes;
+    uintptr_t base;
+  };
+
   // An array's `address` counts from `base`.
   static Field Parse(std::string_view bytes, uintptr_t base);
 
@@ -42,6 +48,9 @@ class Field {
   Shape shape() const;
   Type type() const;
   Array array() const;
+  Deferred deferred(std::string_view key) const {
+    return {std::string((*this)[key].text()), context_->base};
+  }
 
   template <typename Enum>
   Enum choice(std::initializer_list<std::pair<std::string_view, Enum>> choices) const {

@@ -10,6 +10,11 @@
 #endif
 
 namespace paddle_kernels::engine {
+namespace {
+
+const EngineLoops* LoopsIfAny(Type type) { return HasVectorLoops(type) ? &LoopsFor(type) : nullptr; }
+
+}  // namespace
 
 void Plan::CheckSize(const Shape& shape) {
   // Below this, no product of sizes can overflow.
@@ -73,8 +78,7 @@ void Plan::Add(const Tensor& out, const std::vector<std::optional<Tensor>>& othe
   for (const auto& other : others) {
     if (other) touch(*other);
   }
-  const Loops* loops = HasVectorLoops(out.type) ? &LoopsFor(out.type) : nullptr;
-  steps_.push_back({std::move(step), loops, node_});
+  steps_.push_back({std::move(step), out.type, node_});
 }
 
 void Plan::StartNode(int node) {
@@ -90,7 +94,9 @@ void Plan::FoldNode() {
   for (size_t i = first_buffer_of_node_; i < buffers_.size(); ++i) {
     if (buffers_[i].home == kArena) bytes += buffers_[i].bytes;
   }
-  if (bytes > kLargestFoldedBytes) return;
+  // An overflow can be handled only in a run.
+  const auto may_overflow = [](const Step& step) { return step.type == Type::kFloat16; };
+  if (bytes > kLargestFoldedBytes || std::any_of(steps_.begin() + first_step_of_node_, steps_.end(), may_overflow)) return;
   for (size_t i = first_buffer_of_node_; i < buffers_.size(); ++i) {
     if (buffers_[i].home != kArena) continue;
     constant_addresses_[i] = constants_.emplace_back(buffers_[i].bytes, Type::kBool).data();
@@ -99,8 +105,9 @@ void Plan::FoldNode() {
   }
   if (steps_.size() == first_step_of_node_) return;
   const Arena scratch(scratch_bytes_);
+  std::atomic<bool> unused;
   for (size_t i = first_step_of_node_; i < steps_.size(); ++i) {
-    steps_[i].run({steps_[i].loops, Team::Alone(), constant_addresses_.data(), scratch.data(), 0});
+    steps_[i].run({LoopsIfAny(steps_[i].type), Team::Alone(), constant_addresses_.data(), scratch.data(), 0, false, unused});
   }
   steps_.resize(first_step_of_node_);
 }
@@ -160,12 +167,14 @@ void Plan::Fence([[maybe_unused]] char* arena, [[maybe_unused]] int step) const 
 #endif
 }
 
-void Plan::Execute(const void* const* inputs, void* const* outputs, double* seconds) const {
+bool Plan::Execute(const void* const* inputs, void* const* outputs, double* seconds) const {
   const Arena arena(arena_bytes());
-  ExecuteIn(arena.data(), Team(threads), inputs, outputs, seconds);
+  std::atomic<bool> overflowed{false};
+  ExecuteIn(arena.data(), Team(threads), overflowed, inputs, outputs, seconds);
+  return !overflowed;
 }
 
-void Plan::ExecuteIn(char* arena, const Team& team, const void* const* inputs, void* const* outputs,
+void Plan::ExecuteIn(char* arena, const Team& team, std::atomic<bool>& overflowed, const void* const* inputs, void* const* outputs,
                      double* seconds) const {
   std::vector<char*> addresses = constant_addresses_;
   for (size_t i = 0; i < buffers_.size(); ++i) {
@@ -176,14 +185,15 @@ void Plan::ExecuteIn(char* arena, const Team& team, const void* const* inputs, v
                                                   : outputs[buffer.place];
     addresses[i] = static_cast<char*>(const_cast<void*>(address));
   }
-  Run run{nullptr, team, addresses.data(), arena + buffer_bytes_, scratch_pitch()};
+  Run run{nullptr, team, addresses.data(), arena + buffer_bytes_, scratch_pitch(), false, overflowed};
   using Clock = std::chrono::steady_clock;
   int done = 0;
   try {
     for (const Step& step : steps_) {
+      if (overflowed) break;
       Fence(arena, done++);
       const Clock::time_point start = seconds ? Clock::now() : Clock::time_point();
-      run.loops = step.loops;
+      run.loops = LoopsIfAny(step.type), run.is_watched = step.type == Type::kFloat16;
       step.run(run);
       if (seconds) {
         seconds[step.node] += std::chrono::duration<double>(Clock::now() - start).count();
@@ -193,7 +203,7 @@ void Plan::ExecuteIn(char* arena, const Team& team, const void* const* inputs, v
     Fence(arena, steps_.size());
     throw;
   }
-  Fence(arena, done);
+  Fence(arena, steps_.size());
 }
 
 }  // namespace paddle_kernels::engine

@@ -2,10 +2,12 @@
 // place of each buffer in the arena. It is then only read, so several callers can run it at once.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <optional>
 #include <vector>
 
+#include "overflow.h"
 #include "pool.h"
 #include "storage.h"
 #include "tensor.h"
@@ -22,26 +24,33 @@ constexpr int64_t kLeastSharedWork = 1 << 18;
 // What a step sees while it runs.
 struct Run {
   // The loops for the type of the step's output, if that type has any.
-  const Loops* loops;
+  const EngineLoops* loops;
   const Team& team;
   char* const* buffers;
   char* scratch;
   int64_t scratch_pitch;
+  // Whether the step's output is float16. Its tasks then report here if they overflow.
+  bool is_watched;
+  std::atomic<bool>& overflowed;
 
   Address operator[](const Tensor& x) const {
     return Address::Of(buffers[x.buffer], x.type) + x.offset;
   }
   Address operator[](const std::optional<Tensor>& x) const { return x ? (*this)[*x] : Address{}; }
 
+  // For the early stages of a fast method, whose last one looks for overflow itself.
+  Run Unwatched() const { return {loops, team, buffers, scratch, scratch_pitch, false, overflowed}; }
+
   // Calls task(index, scratch) for each index. A task must not throw. Its result must not depend on
   // how the work was divided, which is what gives the same bits on any number of threads.
   template <class F>
   void Share(int64_t count, int64_t work, const F& task) const {
-    if (work < kLeastSharedWork) {
-      for (int64_t index = 0; index < count; ++index) task(index, scratch);
-      return;
-    }
-    team.Share(count, [&](int64_t i, int member) { task(i, scratch + member * scratch_pitch); });
+    const auto range = [&](int64_t index, int64_t end, int member) {
+      if (is_watched) TakeOverflow();
+      for (; index < end; ++index) task(index, scratch + member * scratch_pitch);
+      if (is_watched && TakeOverflow()) overflowed = true;
+    };
+    work < kLeastSharedWork ? range(0, count, 0) : team.Share(count, range);
   }
 };
 
@@ -83,10 +92,11 @@ class Plan {
   int64_t arena_bytes() const { return buffer_bytes_ + threads * scratch_pitch(); }
   const Tensors& outputs() const { return outputs_; }
 
-  // If `seconds` is not null, each node's time is added to it.
-  void Execute(const void* const* inputs, void* const* outputs, double* seconds = nullptr) const;
+  // Returns false, with the outputs unfinished, if float16 overflows. If `seconds` is not null, each
+  // node's time is added to it.
+  bool Execute(const void* const* inputs, void* const* outputs, double* seconds = nullptr) const;
   // The same inside another plan's step, which provides arena_bytes() of memory and its threads.
-  void ExecuteIn(char* arena, const Team&, const void* const* inputs, void* const* outputs,
+  void ExecuteIn(char* arena, const Team&, std::atomic<bool>& overflowed, const void* const* inputs, void* const* outputs,
                  double* seconds = nullptr) const;
 
   const int threads;
@@ -102,7 +112,7 @@ class Plan {
   };
   struct Step {
     std::function<void(const Run&)> run;
-    const Loops* loops;
+    Type type;
     int node;
   };
 

@@ -19,11 +19,11 @@ class Team {
   // All teams together keep at most this many threads busy, their callers included.
   static void AllowCores(int cores);
 
-  // Calls task(index, member) for each index below `count`. Members are numbered from 0.
+  // Calls task(first, end, member) on ranges that cover `count` indices. Members are numbered from 0.
   template <class F>
   void Share(int64_t count, const F& task) const {
-    Share(count, &task, [](const void* f, int64_t index, int64_t end, int member) {
-      for (; index < end; ++index) (*static_cast<const F*>(f))(index, member);
+    Share(count, &task, [](const void* f, int64_t first, int64_t end, int member) {
+      (*static_cast<const F*>(f))(first, end, member);
     });
   }
 

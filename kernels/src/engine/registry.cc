@@ -103,7 +103,9 @@ void paddle_kernels_time(int64_t number, double* seconds) {
   FindSubgraph(number)->TimeInto(seconds);
 }
 
-const char* paddle_kernels_engine_target() { return LoopsFor(Type::kFloat32).target; }
+const char* paddle_kernels_engine_target() { return FloatLoops().target; }
+
+const char* paddle_kernels_why_no_float16() { return WhyNoFloat16(); }
 }
 #pragma GCC visibility pop
 

@@ -1,12 +1,30 @@
 #include "subgraph.h"
 
+#include <sys/stat.h>
+
 #include "lock.h"
 #include "node.h"
 
 namespace paddle_kernels::engine {
+namespace {
+
+// A mapping survives deleting or replacing its file, but not writing into it.
+void RequireUnchanged(const Field& file) {
+  struct stat now;
+  if (stat(std::string(file["path"].text()).c_str(), &now) != 0) return;
+  const int64_t changed = now.st_mtim.tv_sec * 1'000'000'000 + now.st_mtim.tv_nsec;
+  Require(static_cast<int64_t>(now.st_ino) != file["inode"].integer() || changed == file["changed"].integer(),
+          "the file of parameters has been overwritten");
+}
+
+}  // namespace
 
 Subgraph::Subgraph(const Field& description, int threads)
     : threads_(std::clamp(threads, 1, kMostThreads)) {
+  if (description.has("in_float32")) {
+    if (const char* reason = WhyNoFloat16()) Fail("float16 cannot run: ", reason);
+    float32_description_ = description.deferred("in_float32");
+  }
   for (const Field& input : description["inputs"].items()) {
     inputs_.push_back(
         {input["rank"].integer(), input["type"].type(), input["is_read_by_plan"].flag()});
@@ -100,17 +118,32 @@ std::shared_ptr<const Plan> Subgraph::PlanFor(const std::vector<Argument>& argum
 int64_t Subgraph::UsualArenaBytes() const {
   auto needs = recent_arena_bytes_;
   std::sort(needs.rbegin(), needs.rend());
-  return needs[1];
+  return std::max(needs[1], in_float32_ ? in_float32_->UsualArenaBytes() : 0);
 }
 
-void Subgraph::Run(const std::vector<Argument>& arguments, const Allocator& allocate) const {
+const Subgraph& Subgraph::InFloat32() const {
+  std::unique_lock lock(engine_mutex);
+  if (in_float32_) return *in_float32_;
+  // Other models go on while the weights are packed. If two callers do that at once, one copy stays.
+  lock.unlock();
+  const Field description = Field::Parse(float32_description_->bytes, float32_description_->base);
+  if (description.has("file")) RequireUnchanged(description["file"]);
+  auto made = std::make_unique<const Subgraph>(description["subgraph"], threads_);
+  lock.lock();
+  if (!in_float32_) in_float32_ = std::move(made);
+  return *in_float32_;
+}
+
+bool Subgraph::Run(const std::vector<Argument>& arguments, const Allocator& allocate) const {
   const auto plan = PlanFor(arguments);
   std::vector<const void*> inputs;
   for (const Argument& argument : arguments) inputs.push_back(argument.data);
   std::vector<void*> outputs;
   for (const Tensor& output : plan->outputs())
     outputs.push_back(allocate(output.shape, output.type));
-  plan->Execute(inputs.data(), outputs.data(), seconds_);
+  if (plan->Execute(inputs.data(), outputs.data(), seconds_)) return false;
+  InFloat32().PlanFor(arguments)->Execute(inputs.data(), outputs.data());
+  return true;
 }
 
 }  // namespace paddle_kernels::engine

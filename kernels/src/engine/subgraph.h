@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "fields.h"
@@ -28,8 +29,9 @@ class Subgraph {
   ~Subgraph();
 
   using Allocator = std::function<void*(const Shape&, Type)>;
-  // Calls `allocate` once for each output, in order.
-  void Run(const std::vector<Argument>& inputs, const Allocator& allocate) const;
+  // Calls `allocate` once for each output, in order. Returns whether float16 overflowed, so that the
+  // run was redone in float32.
+  bool Run(const std::vector<Argument>& inputs, const Allocator& allocate) const;
 
   // Of the inputs' data, this reads only what decides a shape.
   std::shared_ptr<const Plan> MakePlan(const std::vector<Argument>& inputs, int threads) const;
@@ -59,6 +61,7 @@ class Subgraph {
 
   std::string PlanKey(const std::vector<Argument>&) const;
   std::shared_ptr<const Plan> PlanFor(const std::vector<Argument>&) const;
+  const Subgraph& InFloat32() const;
 
   int threads_;
   std::vector<Input> inputs_;
@@ -66,12 +69,15 @@ class Subgraph {
   std::vector<Type> output_types_;
   std::vector<Entry> entries_;
   double* seconds_ = nullptr;
+  // Of a subgraph in float16: the same in float32. Its weights are packed at the first overflow.
+  std::optional<Field::Deferred> float32_description_;
 
   // engine_mutex guards the rest.
   mutable std::string last_key_;
   mutable std::shared_ptr<const Plan> last_plan_;
   mutable std::array<int64_t, 8> recent_arena_bytes_{};
   mutable size_t runs_ = 0;
+  mutable std::unique_ptr<const Subgraph> in_float32_;
 };
 
 }  // namespace paddle_kernels::engine

@@ -11,8 +11,8 @@ template <class D, class F>
 PADDLE_KERNELS_INLINE void CombineRows(D d, const Operand x, const Operand y, const Block out,
                                        F f) {
   for (int64_t row = 0; row < out.rows; ++row) {
-    const float *a = x.data + row * x.pitch, *b = y.data + row * y.pitch;
-    float* to = out.data + row * out.pitch;
+    const Real *a = x.data + row * x.pitch, *b = y.data + row * y.pitch;
+    Real* to = out.data + row * out.pitch;
     if (x.step == 0) {
       Map(d, to, out.columns, [&, value = *a](auto v) { return f(Set(d, value), v); }, b);
     } else if (y.step == 0) {
@@ -52,22 +52,19 @@ void CombineWith(Arithmetic op, const Operand& x, const Operand& y, const Operan
 void Combine(Arithmetic op, const Operand& x, const Operand& y, const Operand& addend,
              const Block& out) {
   // On RVV hardware, a wide vector takes its full time however few of its lanes are in use.
-  const int64_t wide = Width(Medium<float>());
+  const int64_t wide = Width(Medium<Real>());
   if (kIsRvv && out.columns % wide != 0 && out.columns < 2 * wide) {
     return CombineWith<Single>(op, x, y, addend, out);
   }
-  CombineWith<Medium<float>>(op, x, y, addend, out);
+  CombineWith<Medium<Real>>(op, x, y, addend, out);
 }
 
-void CopyBlock(const float* x, int64_t x_pitch, int64_t x_step, const Block& out,
+void CopyBlock(const Real* x, int64_t x_pitch, int64_t x_step, const Block& out,
                int64_t out_step) {
-  // A gather's or a scatter's offsets have 32 bits.
-  const bool near =
-      !kGathersPay || HWY_MAX(x_step, out_step) * Width(Medium<float>()) < kCountLimit;
-  if (out_step == 1 && near) {
+  if (out_step == 1) {
     return CopyRows(x, x_pitch, x_step, out.data, out.pitch, out.rows, out.columns);
   }
-  if (x_step == 1 && near) {
+  if (x_step == 1) {
     return SpreadRows(x, x_pitch, out.data, out.pitch, out_step, out.rows, out.columns);
   }
   for (int64_t row = 0; row < out.rows; ++row) {

@@ -10,7 +10,7 @@
 namespace paddle_kernels {
 namespace {
 
-using Single = ScalableTag<float>;
+using Single = ScalableTag<Real>;
 
 // RVV's vectors cannot be the elements of an array. So a tile keeps its sums in a parameter pack,
 // and these numbers say which is which.
@@ -29,28 +29,33 @@ template <class D>
 struct Whole {
   static constexpr bool kIsWhole = true;
   D d;
-  PADDLE_KERNELS_INLINE Vec<D> Read(const float* from) const { return LoadU(d, from); }
-  PADDLE_KERNELS_INLINE void Write(Vec<D> v, float* to) const { StoreU(v, d, to); }
+  PADDLE_KERNELS_INLINE Vec<D> Read(const TFromD<D>* from) const { return LoadU(d, from); }
+  PADDLE_KERNELS_INLINE void Write(Vec<D> v, TFromD<D>* to) const { StoreU(v, d, to); }
+  // The same lanes in float32.
+  PADDLE_KERNELS_INLINE auto wide() const { return Whole<Rebind<float, D>>(); }
 };
 
 // The first lanes of a vector. The others read as 0.
+template <class D>
 struct Part {
   static constexpr bool kIsWhole = false;
-  Single d;
+  D d;
   int64_t count;
-  PADDLE_KERNELS_INLINE Vec<Single> Read(const float* from) const { return LoadN(d, from, count); }
-  PADDLE_KERNELS_INLINE void Write(Vec<Single> v, float* to) const { StoreN(v, d, to, count); }
+  PADDLE_KERNELS_INLINE Vec<D> Read(const TFromD<D>* from) const { return LoadN(d, from, count); }
+  PADDLE_KERNELS_INLINE void Write(Vec<D> v, TFromD<D>* to) const { StoreN(v, d, to, count); }
+  PADDLE_KERNELS_INLINE auto wide() const { return Part<Rebind<float, D>>{{}, count}; }
 };
 
 // Calls f(lanes, first channel), where `lanes` is a Whole or a Part.
-template <class D = Narrow<float>, class F>
+template <class D = Narrow<Real>, class F>
 PADDLE_KERNELS_INLINE void ForChannels(int64_t count, F f) {
+  using Last = std::conditional_t<kIsRvv, Single, D>;
   int64_t first = 0;
   for (; first + Width(D()) <= count; first += Width(D())) f(Whole<D>(), first);
   if constexpr (kIsRvv) {
-    for (; first + Width(Single()) <= count; first += Width(Single())) f(Whole<Single>(), first);
+    for (; first + Width(Last()) <= count; first += Width(Last())) f(Whole<Last>(), first);
   }
-  if (first < count) f(Part{{}, count - first}, first);
+  if (first < count) f(Part<Last>{{}, count - first}, first);
 }
 
 }  // namespace

@@ -30,12 +30,12 @@ PADDLE_KERNELS_INLINE void DepthwiseTile(const Depthwise& layer, const Strip& st
                                          int64_t channel, Indices<kPixel...>, Indices<kTap...> taps,
                                          Indices<kColumn...>, V... sum) {
   const int64_t step = layer.channels, first = strip.first, end = strip.end;
-  const float* weights = layer.weights + strip.weights + channel;
-  const float* x = layer.x + strip.x + channel;
+  const Real* weights = layer.weights + strip.weights + channel;
+  const Real* x = layer.x + strip.x + channel;
   for (int64_t left = strip.taps_down; left > 0; --left, x += strip.x_pitch) {
     if constexpr (kWidth > 0) {
       [&](auto... weight) PADDLE_KERNELS_LAMBDA {
-        const float* from = x;
+        const Real* from = x;
         const auto add = [&](auto column) PADDLE_KERNELS_LAMBDA {
           constexpr int kThis = decltype(column)::value;
           if (!kAtEdge || (kThis >= first && kThis < end)) {
@@ -63,7 +63,7 @@ PADDLE_KERNELS_INLINE void DepthwiseTile(const Depthwise& layer, const Strip& st
   const auto bias = lanes.Read(layer.bias + channel);
   ((sum = Add(sum, bias)), ...);
   Finish(lanes.d, layer.epilogue, sum...);
-  float* out = layer.out + strip.out + channel;
+  Real* out = layer.out + strip.out + channel;
   const int64_t pixels = strip.pixels;
   ((!kAtEdge || kPixel < pixels ? lanes.Write(sum, out + kPixel * step) : void()), ...);
 }

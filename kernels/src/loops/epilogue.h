@@ -1,8 +1,7 @@
 // The activation and the scalars that follow a sum. Each treats NaN as Paddle's kernel does.
 #pragma once
 
-#include "channels.h"
-#include "unary.h"
+#include "costly.h"
 
 namespace paddle_kernels {
 namespace {
@@ -34,11 +33,13 @@ PADDLE_KERNELS_INLINE void Finish(D d, const Epilogue& epilogue, V&... v) {
       ((v = Relu(d, v)), ...);
       break;
     case Activation::kClip:
-      ((v = AtMost(d, AtLeast(d, v, a), b)), ...);
+      ((v = AtMost(d, AtLeast(d, v, Real(a)), Real(b))), ...);
       break;
     case Activation::kHardSwish:
-      ((v = Mul(v, Min(Max(Add(v, Splat(d, 3)), Splat(d, 0)), Splat(d, 6)))), ...);
-      break;
+      // The gate takes the scale, so that nothing overflows where the result does not.
+      ((v = Mul(v, Mul(Min(Max(Add(v, Splat(d, 3)), Splat(d, 0)), Splat(d, 6)), Splat(d, scale)))), ...);
+      if (shift != 0) ((v = Add(v, Splat(d, shift))), ...);
+      return;
     case Activation::kLeakyRelu:
       ((v = Max(v, Mul(v, Splat(d, a)))), ...);
       break;
@@ -54,49 +55,18 @@ PADDLE_KERNELS_INLINE void Finish(D d, const Epilogue& epilogue, V&... v) {
 
 // Calls f(from, to, count) for each row, or once if the rows are contiguous.
 template <class F>
-PADDLE_KERNELS_INLINE void ForRows(const float* x, int64_t x_pitch, const Block& out, F f) {
+PADDLE_KERNELS_INLINE void ForRows(const Real* x, int64_t x_pitch, const Block& out, F f) {
   const bool dense = x_pitch == out.columns && out.pitch == out.columns;
   const int64_t rows = dense ? 1 : out.rows, columns = dense ? out.rows * out.columns : out.columns;
   for (int64_t row = 0; row < rows; ++row)
     f(x + row * x_pitch, out.data + row * out.pitch, columns);
 }
 
-using RowLoop = void (*)(const float* x, float* out, int64_t count, float a, float b);
-
-template <Activation kWhich>
-void SimpleLoop(const float* x, float* out, int64_t count, float, float) {
-  const Medium<float> d;
-  const auto f = [&](auto v) {
-    if constexpr (kWhich == Activation::kSqrt) return Sqrt(v);
-    if constexpr (kWhich == Activation::kRsqrt) return Div(Splat(d, 1), Sqrt(v));
-    if constexpr (kWhich == Activation::kAbs) return Abs(v);
-    if constexpr (kWhich == Activation::kFloor) return Floor(v);
-  };
-  Map(d, out, count, f, x);
-}
-
-// In the order of Activation, from kSigmoid on.
-constexpr RowLoop kCostlyLoops[] = {UnaryLoop<kSigmoid, Medium<float>>,
-                                    UnaryLoop<kSilu, Medium<float>>,
-                                    UnaryLoop<kGelu, Medium<float>>,
-                                    UnaryLoop<kGeluTanh, Medium<float>>,
-                                    UnaryLoop<kTanh, Medium<float>>,
-                                    UnaryLoop<kExp, Medium<float>>,
-                                    UnaryLoop<kLog, Medium<float>>,
-                                    SimpleLoop<Activation::kSqrt>,
-                                    SimpleLoop<Activation::kRsqrt>,
-                                    PowLoop,
-                                    SimpleLoop<Activation::kAbs>,
-                                    SimpleLoop<Activation::kFloor>,
-                                    SinOrCosLoop<false>,
-                                    SinOrCosLoop<true>};
-
-void Activate(const Epilogue& original, const float* x, int64_t x_pitch, const Block& out) {
+void Activate(const Epilogue& original, const Real* x, int64_t x_pitch, const Block& out) {
   Epilogue epilogue = original;
   if (IsCostly(epilogue)) {
-    const RowLoop loop = kCostlyLoops[int(epilogue.activation) - int(Activation::kSigmoid)];
-    ForRows(x, x_pitch, out, [&](const float* from, float* to, int64_t count) {
-      loop(from, to, count, epilogue.a, epilogue.b);
+    ForRows(x, x_pitch, out, [&](const Real* from, Real* to, int64_t count) {
+      ApplyCostly(epilogue, from, to, count);
     });
     epilogue.activation = Activation::kNone;
     x = out.data, x_pitch = out.pitch;
@@ -105,11 +75,11 @@ void Activate(const Epilogue& original, const float* x, int64_t x_pitch, const B
       epilogue.activation == Activation::kNone && epilogue.scale == 1 && epilogue.shift == 0;
   if (idle && x == out.data) return;
   const auto finish = [&](auto v) {
-    Finish(Medium<float>(), epilogue, v);
+    Finish(Medium<Real>(), epilogue, v);
     return v;
   };
-  ForRows(x, x_pitch, out, [&](const float* from, float* to, int64_t count) PADDLE_KERNELS_LAMBDA {
-    Map(Medium<float>(), to, count, finish, from);
+  ForRows(x, x_pitch, out, [&](const Real* from, Real* to, int64_t count) PADDLE_KERNELS_LAMBDA {
+    Map(Medium<Real>(), to, count, finish, from);
   });
 }
 

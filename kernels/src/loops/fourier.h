@@ -12,6 +12,11 @@ constexpr float kCos8 = 0.92387953251f, kSin8 = 0.38268343237f, kCos4 = 0.707106
 constexpr float kCosines[] = {1,  kCos8,  kCos4,  kSin8,  0, -kSin8, -kCos4, -kCos8,
                               -1, -kCos8, -kCos4, -kSin8, 0, kSin8,  kCos4,  kCos8};
 
+// The inverse transform leaves out a factor of 1/256. float16 has too little range for the weights to
+// take all of it, so there the image takes a share.
+constexpr float kImageFactor = kIsFloat16 ? 1.f / kFourierSide : 1;
+constexpr float kWeightFactor = 1 / (kFourierSide * kFourierSide * kImageFactor);
+
 // Where a frequency's values go: the pair that it forms with its opposite, and which of the two it
 // is.
 struct Frequency {
@@ -53,7 +58,7 @@ PADDLE_KERNELS_INLINE void Butterfly(D, Read read, Write write) {
 // A row of complex vectors in scratch memory, `stride` of them apart.
 template <class D>
 struct ComplexRow {
-  float* data;
+  Real* data;
   int64_t stride;
 
   PADDLE_KERNELS_INLINE void operator()(int i, Vec<D>& re, Vec<D>& im) const {
@@ -62,13 +67,13 @@ struct ComplexRow {
   PADDLE_KERNELS_INLINE void Store(int i, Vec<D> re, Vec<D> im) const {
     StoreU(re, D(), At(i)), StoreU(im, D(), At(i) + Width(D()));
   }
-  PADDLE_KERNELS_INLINE float* At(int i) const { return data + i * stride * 2 * Width(D()); }
+  PADDLE_KERNELS_INLINE Real* At(int i) const { return data + i * stride * 2 * Width(D()); }
 };
 
 // Sixteen points, as two rounds of four butterflies. Swapping the real and imaginary parts on the
 // way in and out gives the inverse.
 template <class D, class Read, class Write>
-PADDLE_KERNELS_INLINE void Transform16(D d, float* scratch, Read read, Write write) {
+PADDLE_KERNELS_INLINE void Transform16(D d, Real* scratch, Read read, Write write) {
   const ComplexRow<D> middle{scratch, 1};
 #pragma GCC unroll 4
   for (int n = 0; n < 4; ++n) {
@@ -90,7 +95,7 @@ PADDLE_KERNELS_INLINE void Transform16(D d, float* scratch, Read read, Write wri
 // Transforms the first `lines` lines, and then `crossings` of the lines across them. The other
 // lines are zeros. Both read and write take the number of the line, and the place along it.
 template <class Read, class Write>
-PADDLE_KERNELS_INLINE void TransformSquare(float* scratch, int lines, int crossings, Read read,
+PADDLE_KERNELS_INLINE void TransformSquare(Real* scratch, int lines, int crossings, Read read,
                                            Write write) {
   const Single d;
   const ComplexRow<Single> square{scratch + 2 * kFourierSide * Width(d), 1};
@@ -108,12 +113,11 @@ PADDLE_KERNELS_INLINE void TransformSquare(float* scratch, int lines, int crossi
   }
 }
 
-void FourierWeights(const float* taps, int64_t count, int64_t height, int64_t width,
-                    const Spectrum& original, float* scratch) {
+void FourierWeights(const Real* taps, int64_t count, int64_t height, int64_t width,
+                    const Spectrum& original, Real* scratch) {
   const Single d;
   const Spectrum to = original;
-  // The inverse transform leaves out this factor.
-  const auto scale = Splat(d, 1.f / (kFourierSide * kFourierSide));
+  const auto scale = Splat(d, kWeightFactor);
   for (int64_t i = 0; i < count; i += Width(d)) {
     TransformSquare(
         scratch, height, kFourierSide / 2 + 1,
@@ -124,14 +128,14 @@ void FourierWeights(const float* taps, int64_t count, int64_t height, int64_t wi
         },
         [&](int v, int u, auto re, auto im) PADDLE_KERNELS_LAMBDA {
           const Frequency frequency = kFrequencies.at[v][u];
-          float* place = to.data + frequency.pair * to.pitch + i;
+          Real* place = to.data + frequency.pair * to.pitch + i;
           if (frequency.half == 0) StoreU(re, d, place), StoreU(im, d, place + to.step);
         });
   }
 }
 
-void FourierInput(const float* x, const ImageTile& original, int64_t block,
-                  const Spectrum& spectrum, float* scratch) {
+void FourierInput(const Real* x, const ImageTile& original, int64_t block,
+                  const Spectrum& spectrum, Real* scratch) {
   const ImageTile tile = original;
   const Spectrum to = spectrum;
   const Single d;
@@ -141,8 +145,9 @@ void FourierInput(const float* x, const ImageTile& original, int64_t block,
       if (row < tile.first_row || column < tile.first_column || column >= tile.end_column) {
         return Zero(d);
       }
-      const float* from = x + tile.offset + row * tile.pitch + column * tile.step + channel;
-      return count >= Width(d) ? LoadU(d, from) : LoadN(d, from, count);
+      const Real* from = x + tile.offset + row * tile.pitch + column * tile.step + channel;
+      const auto v = count >= Width(d) ? LoadU(d, from) : LoadN(d, from, count);
+      return kImageFactor == 1 ? v : Mul(v, Splat(d, kImageFactor));
     };
     TransformSquare(
         scratch, HWY_MAX(HWY_MIN(tile.end_row, kFourierSide), 0), kFourierSide,
@@ -150,7 +155,7 @@ void FourierInput(const float* x, const ImageTile& original, int64_t block,
             PADDLE_KERNELS_LAMBDA { re = pixel(row, column), im = pixel(row, column + block); },
         [&](int v, int u, auto re, auto im) PADDLE_KERNELS_LAMBDA {
           const Frequency frequency = kFrequencies.at[v][u];
-          float* place =
+          Real* place =
               to.data + frequency.pair * to.pitch + 2 * frequency.half * to.step + channel;
           StoreU(re, d, place), StoreU(im, d, place + to.step);
           // These four are their own opposites. Their second half is multiplied, but never used.
@@ -161,7 +166,7 @@ void FourierInput(const float* x, const ImageTile& original, int64_t block,
 }
 
 bool FourierOutput(const Spectrum& spectrum, int64_t block, const TileOutput& output,
-                   const ImageTile& tile, float* scratch) {
+                   const ImageTile& tile, Real* scratch) {
   if (tile.end_row <= 0 || tile.end_column <= 0) return true;
   const Single d;
   const Spectrum from = spectrum;
@@ -172,7 +177,7 @@ bool FourierOutput(const Spectrum& spectrum, int64_t block, const TileOutput& ou
         scratch, kFourierSide, tile.end_row,
         [&](int v, int u, auto& im, auto& re) PADDLE_KERNELS_LAMBDA {
           const Frequency frequency = kFrequencies.at[v][u];
-          const float* sums =
+          const Real* sums =
               from.data + frequency.pair * from.pitch + 4 * frequency.half * from.step + channel;
           const auto sum = [&](int i)
                                PADDLE_KERNELS_LAMBDA { return LoadU(d, sums + i * from.step); };
@@ -187,13 +192,13 @@ bool FourierOutput(const Spectrum& spectrum, int64_t block, const TileOutput& ou
       for (int64_t row = 0; row < tile.end_row; ++row) {
         for (int64_t column = 0; column < tile.end_column; ++column) {
           const bool is_second = column >= block;
-          const float* result = results.At(row * kFourierSide + column - is_second * block);
+          const Real* result = results.At(row * kFourierSide + column - is_second * block);
           writer.Write(lanes, channel, row, column, LoadU(d, result + is_second * Width(d)));
         }
       }
     };
     const int64_t count = tile.channels - channel;
-    count >= Width(d) ? write(Whole<Single>()) : write(Part{{}, count});
+    count >= Width(d) ? write(Whole<Single>()) : write(Part<Single>{{}, count});
   }
   return writer.Close();
 }

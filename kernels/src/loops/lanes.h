@@ -1,6 +1,6 @@
 // What every loop is built from: the vector widths, walks over arrays, and scratch memory.
 //
-// The files in this folder are compiled together, as table.cc, for the vector target. They keep
+// The files in this folder are compiled together, for one vector target and one type. They keep
 // everything in an unnamed namespace and use no template of the standard library, so that the
 // linker has no function of theirs to share with baseline code.
 #pragma once
@@ -23,8 +23,31 @@ namespace {
 using namespace hwy::HWY_NAMESPACE;
 
 constexpr bool kIsRvv = HWY_TARGET == HWY_RVV;
+constexpr bool kIsNeon = HWY_ARCH_ARM_A64;
 // On plain rv64gc, a vector has one lane and lives in a floating-point register.
 constexpr bool kIsScalar = HWY_TARGET == HWY_SCALAR;
+
+// The type of the elements in the engine's loops, and the compiler's own name for it.
+#ifdef FLOAT16
+static_assert(HWY_HAVE_FLOAT16, "The compiler's flags enable no arithmetic in float16.");
+using Real = hwy::float16_t;
+using NativeReal = Real::Native;
+#define BY_TYPE(for_float32, for_float16) for_float16
+#else
+using Real = float;
+using NativeReal = float;
+#define BY_TYPE(for_float32, for_float16) for_float32
+#endif
+constexpr bool kIsFloat16 = sizeof(Real) == 2;
+
+using Product = ProductOf<Real>;
+using Packing = PackingOf<Real>;
+using Depthwise = DepthwiseOf<Real>;
+using TileOutput = TileOutputOf<Real>;
+using Spectrum = SpectrumOf<Real>;
+using Operand = OperandOf<Real>;
+using Block = BlockOf<Real>;
+using Patch = PatchOf<Real>;
 
 #if HWY_TARGET == HWY_SCALAR
 // Highway spells these out portably, with branches, byte loads or two roundings. rv64gc has one
@@ -141,9 +164,10 @@ bool HasNaN(const T* x, int64_t count) {
   return !AllFalse(d, Or(found, IsNaN(LoadN(d, x, count))));
 }
 
-void Fill(float* out, int64_t count, float value) {
-  const Wide<float> d;
-  QuickMap(d, out, count, [&] { return Set(d, value); });
+template <typename T>
+void Fill(T* out, int64_t count, float value) {
+  const Wide<T> d;
+  QuickMap(d, out, count, [&] { return Set(d, T(value)); });
 }
 
 constexpr int64_t kCacheLine = 64;

@@ -7,6 +7,17 @@
 namespace paddle_kernels {
 namespace {
 
+#ifdef FLOAT16
+// Eager mode never packs in float16, so a plain loop serves.
+void PackPanel(const Packing& original) {
+  const Packing p = original;
+  for (int64_t k = 0; k < p.rows; ++k) {
+    const float* x = p.x + p.from[k];
+    Real* out = p.out + p.to[k];
+    for (int64_t n = 0; n < p.columns; ++n) out[n] = Real(x[p.column_offsets[n]] * p.scales[n]);
+  }
+}
+#else
 void PackPanel(const Packing& original) {
   const Packing p = original;
   bool has_dense_rows = true;
@@ -43,6 +54,7 @@ void PackPanel(const Packing& original) {
     }
   }
 }
+#endif
 
 }  // namespace
 }  // namespace paddle_kernels

@@ -3,18 +3,19 @@
 
 #include <cfloat>
 
-#include "channels.h"
+#include "conversion.h"
 
 namespace paddle_kernels {
 namespace {
 
 // As in Paddle, the search starts above minus infinity, and the next value replaces a NaN.
-void LargestInPatch(const Patch& original, float* out, int64_t channels) {
+// float16 has no number as low as that.
+void LargestInPatch(const Patch& original, Real* out, int64_t channels) {
   const Patch patch = original;
-  ForChannels<Medium<float>>(channels, [&](auto lanes, int64_t channel) PADDLE_KERNELS_LAMBDA {
-    auto top = Set(lanes.d, -FLT_MAX);
+  ForChannels<Medium<Real>>(channels, [&](auto lanes, int64_t channel) PADDLE_KERNELS_LAMBDA {
+    auto top = Set(lanes.d, Real(kIsFloat16 ? -__builtin_inff() : -FLT_MAX));
     for (int64_t row = 0; row < patch.rows; ++row) {
-      const float* x = patch.data + row * patch.pitch + channel;
+      const Real* x = patch.data + row * patch.pitch + channel;
       for (int64_t left = patch.columns; left > 0; --left, x += patch.step) {
         const auto v = lanes.Read(x);
         top = HWY_ARCH_X86 ? Max(top, v) : IfThenElse(Gt(top, v), top, v);
@@ -24,27 +25,36 @@ void LargestInPatch(const Patch& original, float* out, int64_t channels) {
   });
 }
 
-void AveragePatch(const Patch& original, float divisor, float* out, int64_t channels) {
+// The sum is in float32 whatever the elements are.
+template <typename Out>
+void AveragePatch(const Patch& original, float divisor, Out* out, int64_t channels) {
   const Patch patch = original;
-  ForChannels<Medium<float>>(channels, [&](auto lanes, int64_t channel) PADDLE_KERNELS_LAMBDA {
-    auto total = Zero(lanes.d);
+  ForChannels<Widenable>(channels, [&](auto lanes, int64_t channel) PADDLE_KERNELS_LAMBDA {
+    const auto wide = lanes.wide();
+    const auto read = [&](const Real* from)
+                          PADDLE_KERNELS_LAMBDA { return Widened(lanes.d, lanes.Read(from)); };
+    auto total = Zero(wide.d);
     for (int64_t row = 0, step = patch.step; row < patch.rows; ++row) {
-      const float* x = patch.data + row * patch.pitch + channel;
+      const Real* x = patch.data + row * patch.pitch + channel;
       int64_t left = patch.columns;
       // Sums of four do not wait for each other.
       for (; left >= 4; left -= 4, x += 4 * step) {
-        total = Add(total, Add(Add(lanes.Read(x), lanes.Read(x + step)),
-                               Add(lanes.Read(x + 2 * step), lanes.Read(x + 3 * step))));
+        total = Add(total, Add(Add(read(x), read(x + step)), Add(read(x + 2 * step), read(x + 3 * step))));
       }
-      for (; left > 0; --left, x += step) total = Add(total, lanes.Read(x));
+      for (; left > 0; --left, x += step) total = Add(total, read(x));
     }
-    lanes.Write(Div(total, Set(lanes.d, divisor)), out + channel);
+    total = Div(total, Set(wide.d, divisor));
+    if constexpr (sizeof(Out) == sizeof(float)) {
+      wide.Write(total, out + channel);
+    } else {
+      lanes.Write(Narrowed(lanes.d, total), out + channel);
+    }
   });
 }
 
-void BlendPatch(const Patch& patch, float row_weight, float column_weight, float* out,
+void BlendPatch(const Patch& patch, float row_weight, float column_weight, Real* out,
                 int64_t channels) {
-  const float *upper = patch.data, *lower = upper + patch.pitch;
+  const Real *upper = patch.data, *lower = upper + patch.pitch;
   const int64_t step = patch.step;
   ForChannels(channels, [&](auto lanes, int64_t i) PADDLE_KERNELS_LAMBDA {
     const auto mix = [&](auto first, auto second, float weight) PADDLE_KERNELS_LAMBDA {

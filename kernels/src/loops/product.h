@@ -11,7 +11,6 @@ namespace {
 
 // AVX2 has 16 registers, and the other targets 32.
 constexpr bool kFewRegisters = HWY_TARGET == HWY_AVX2;
-constexpr bool kIsNeon = HWY_ARCH_ARM_A64;
 
 // RVV takes the rows' values from scalar registers, so 28 vector registers can hold sums.
 constexpr int TileRows(int vectors) {
@@ -39,8 +38,9 @@ struct RowValues {
 
   // An in-order RVV core stalls on a value that is loaded just before its use. GCC leaves a
   // volatile load where it is, so all of a step's values arrive before its first product.
-  PADDLE_KERNELS_INLINE void Load(std::conditional_t<kIsRvv, volatile float, float> const* row) {
-    value = *row;
+  PADDLE_KERNELS_INLINE void Load(const Real* row) {
+    using Value = std::conditional_t<kIsRvv, volatile NativeReal, NativeReal>;
+    value = *reinterpret_cast<const Value*>(row);
   }
 
   template <int kStep>
@@ -48,26 +48,32 @@ struct RowValues {
     return MulAdd(weights, Splat(D(), value), sum);
   }
 
-  float value;
+  NativeReal value;
 };
 
 #if HWY_ARCH_ARM_A64
-// NEON multiplies by any one lane of a register, so one load serves four steps.
+// NEON multiplies by any one lane of a register, so one load serves as many steps as it has lanes.
 template <class D>
-struct RowValues<D, 4> {
-  PADDLE_KERNELS_INLINE void Load(const float* row) { values = vld1q_f32(row); }
+struct RowValues<D, 16 / sizeof(Real)> {
+  PADDLE_KERNELS_INLINE void Load(const Real* row) { values = LoadU(D(), row); }
 
   template <int kStep>
   PADDLE_KERNELS_INLINE Vec<D> AddProduct(Vec<D> weights, Vec<D> sum) const {
-    return Vec<D>(vfmaq_laneq_f32(sum.raw, weights.raw, values, kStep));
+#ifdef FLOAT16
+    // GCC turns this one's intrinsic into a broadcast and a product, which is half as much again.
+    asm("fmla %0.8h, %1.8h, %2.h[%3]" : "+w"(sum.raw) : "w"(weights.raw), "x"(values.raw), "i"(kStep));
+    return sum;
+#else
+    return Vec<D>(vfmaq_laneq_f32(sum.raw, weights.raw, values.raw, kStep));
+#endif
   }
 
-  float32x4_t values;
+  Vec<D> values;
 };
 #endif
 
 template <class D, int kRows, int kVectors, int... kIndex, class... V>
-PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* weights, int64_t row,
+PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const Real* weights, int64_t row,
                                         int64_t column, Indices<kIndex...>, V... sum) {
   const D d;
   const int64_t width = Width(d), depth = product.depth;
@@ -80,7 +86,7 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
   const auto vector_of = [](int index) PADDLE_KERNELS_LAMBDA {
     return kIsRvv ? index / kRows : index % kVectors;
   };
-  const float* starts[kRows];
+  const Real* starts[kRows];
   if (const int64_t* offsets = product.x_offsets) {
 #pragma GCC unroll 8
     for (int i = 0; i < kRows; ++i) starts[i] = product.x + offsets[row + i];
@@ -131,7 +137,8 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
     } else {
       int64_t k = offset;
       if constexpr (kIsNeon) {
-        for (; k + 4 <= offset + depth; k += 4) steps(Upto<4>(), k);
+        constexpr int kLanes = MaxLanes(D());
+        for (; k + kLanes <= offset + depth; k += kLanes) steps(Upto<kLanes>(), k);
       }
 #pragma GCC unroll 2
       for (; k < offset + depth; ++k) step(k);
@@ -147,10 +154,10 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
     return vector_of(index) == kVectors - 1 ? last : width;
   };
   // The bias comes last, so that a small one survives products that cancel.
-  const float* bias = product.bias + column;
+  const Real* bias = product.bias + column;
   ((sum = Add(sum, LoadU(d, bias + vector_of(kIndex) * width))), ...);
   if (product.residual) {
-    const float* residual = product.residual + corner;
+    const Real* residual = product.residual + corner;
     if (last >= width) {
       ((sum = Add(sum, LoadU(d, residual + place(kIndex)))), ...);
     } else {
@@ -158,7 +165,7 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
     }
   }
   Finish(d, product.epilogue, sum...);
-  float* out = product.out + corner;
+  Real* out = product.out + corner;
   if (last >= width) {
     (StoreU(sum, d, out + place(kIndex)), ...);
   } else {
@@ -169,7 +176,7 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const float* wei
 }
 
 template <class D, int kRows, int kVectors, int... kIndex>
-[[gnu::noinline]] void MultiplyTiles(const Product& product, const float* weights, int64_t row,
+[[gnu::noinline]] void MultiplyTiles(const Product& product, const Real* weights, int64_t row,
                                      int64_t end_row, int64_t column, Indices<kIndex...> indices) {
   for (; row < end_row; row += kRows) {
     MultiplyTile<D, kRows, kVectors>(product, weights, row, column, indices,
@@ -179,7 +186,7 @@ template <class D, int kRows, int kVectors, int... kIndex>
 
 // Covers the rows from `row` on with tiles of kRows, and what is left with lower ones.
 template <class D, int kRows, int kVectors>
-PADDLE_KERNELS_INLINE void MultiplyPanel(const Product& product, const float* weights,
+PADDLE_KERNELS_INLINE void MultiplyPanel(const Product& product, const Real* weights,
                                          int64_t column, int64_t row = 0) {
   constexpr int kLower = kRows > 4 ? 4 : kRows > 2 ? 2 : 1;
   constexpr Upto<kRows * kVectors> kIndices;
@@ -198,27 +205,95 @@ PADDLE_KERNELS_INLINE void MultiplyPanel(const Product& product, const float* we
 }
 
 template <int kVectors>
-PADDLE_KERNELS_INLINE void MultiplyPanelOf(const Product& product, const float* weights,
+PADDLE_KERNELS_INLINE void MultiplyPanelOf(const Product& product, const Real* weights,
                                            int64_t column) {
   if constexpr (kIsRvv && kVectors % 2 == 0) {
-    MultiplyPanel<ScalableTag<float, kVectors / 2>, TileRows(kVectors), 1>(product, weights,
+    MultiplyPanel<ScalableTag<Real, kVectors / 2>, TileRows(kVectors), 1>(product, weights,
                                                                            column);
   } else if constexpr (kVectors < 4 || !kNarrowPanels) {
     MultiplyPanel<Single, TileRows(kVectors), kVectors>(product, weights, column);
   }
 }
 
+PADDLE_KERNELS_INLINE void MultiplyAnyPanel(const Product& product, const Real* weights,
+                                            int64_t column, int64_t vectors) {
+  if (vectors == 1) MultiplyPanelOf<1>(product, weights, column);
+  if (vectors == 2) MultiplyPanelOf<2>(product, weights, column);
+  if (vectors == 3) MultiplyPanelOf<3>(product, weights, column);
+  if (vectors == 4) MultiplyPanelOf<4>(product, weights, column);
+}
+
+// float16 has 11 bits, so a sum of many more terms than this would round away the later ones.
+constexpr int64_t kLongestFloat16Sum = 512;
+
+// Adds the bias and the residual to a row's totals, and stores it.
+PADDLE_KERNELS_INLINE void FinishRow(const Product& product, const float* totals, int64_t row,
+                                     int64_t column, int64_t count) {
+  const int64_t corner = row * product.out_pitch + column;
+  ForChannels<Widenable>(count, [&](auto lanes, int64_t i) PADDLE_KERNELS_LAMBDA {
+    auto sum = Add(Narrowed(lanes.d, lanes.wide().Read(totals + i)), lanes.Read(product.bias + column + i));
+    if (product.residual) sum = Add(sum, lanes.Read(product.residual + corner + i));
+    Finish(lanes.d, product.epilogue, sum);
+    lanes.Write(sum, product.out + corner + i);
+  });
+}
+
+// Cuts a long sum into pieces, and adds up those in float32.
+[[maybe_unused]] void MultiplyPanelInPieces(const Product& whole, const Real* weights, int64_t column,
+                           int64_t vectors) {
+  constexpr int64_t kRows = kIsRvv ? 2 * kRowMultiple : kRowMultiple;
+  const int64_t width = vectors * Width(Single());
+  const auto even_share = [](int64_t count, int64_t most) {
+    const int64_t shares = (count + most - 1) / most;
+    return (count + shares - 1) / shares;
+  };
+  // A piece is some whole runs, or else a part of one that the unrolled steps divide.
+  const int64_t runs = even_share(whole.runs, HWY_MAX(kLongestFloat16Sum / whole.depth, 1));
+  const int64_t depth = (even_share(whole.depth, kLongestFloat16Sum) + 7) / 8 * 8;
+  // RVV's vectors have no fixed size.
+  float* totals = static_cast<float*>(__builtin_alloca_with_align(kRows * width * 8, 8 * kCacheLine));
+  Real *sums = reinterpret_cast<Real*>(totals + kRows * width), *zeros = sums + kRows * width;
+  Fill(zeros, width, 0);
+  Product piece = whole;
+  piece.bias = zeros, piece.residual = nullptr, piece.epilogue = {Activation::kNone, 0, 0, 1, 0};
+  piece.out = sums, piece.out_pitch = piece.end = width;
+  for (int64_t top = 0; top < whole.rows; top += kRows) {
+    piece.rows = HWY_MIN(kRows, whole.rows - top);
+    piece.x_offsets = whole.x_offsets ? whole.x_offsets + top : nullptr;
+    for (int64_t run = 0; run < whole.runs; run += runs) {
+      piece.run_offsets = whole.run_offsets + run, piece.runs = HWY_MIN(runs, whole.runs - run);
+      for (int64_t k = 0; k < whole.depth; k += depth) {
+        piece.x = whole.x + (whole.x_offsets ? 0 : top * whole.x_pitch) + k;
+        piece.depth = HWY_MIN(depth, whole.depth - k);
+        MultiplyAnyPanel(piece, weights + (run * whole.depth + k) * width, 0, vectors);
+        if (run + k == 0) {
+          ToFloat32(sums, totals, piece.rows * width);
+          continue;
+        }
+        ForWidenable(piece.rows * width, [&](auto lanes, int64_t i) PADDLE_KERNELS_LAMBDA {
+          const auto wide = lanes.wide();
+          wide.Write(Add(wide.Read(totals + i), Widened(lanes.d, lanes.Read(sums + i))), totals + i);
+        });
+      }
+    }
+    for (int64_t row = 0; row < piece.rows; ++row) {
+      FinishRow(whole, totals + row * width, top + row, column, HWY_MIN(width, whole.end - column));
+    }
+  }
+}
+
 void Multiply(const Product& product) {
-  const int64_t lanes = Width(Single());
-  const float* weights = product.weights;
+  const int64_t lanes = Width(Single()), terms = product.runs * product.depth;
+  const Real* weights = product.weights;
   for (int64_t column = product.begin; column < product.end;) {
     const int64_t vectors = PanelVectors((product.end - column + lanes - 1) / lanes);
-    if (vectors == 1) MultiplyPanelOf<1>(product, weights, column);
-    if (vectors == 2) MultiplyPanelOf<2>(product, weights, column);
-    if (vectors == 3) MultiplyPanelOf<3>(product, weights, column);
-    if (vectors == 4) MultiplyPanelOf<4>(product, weights, column);
+    if (kIsFloat16 && terms > kLongestFloat16Sum) {
+      MultiplyPanelInPieces(product, weights, column, vectors);
+    } else {
+      MultiplyAnyPanel(product, weights, column, vectors);
+    }
     column += vectors * lanes;
-    weights += vectors * lanes * product.runs * product.depth;
+    weights += vectors * lanes * terms;
   }
   FinishCostly(product.epilogue, {product.out + product.begin, product.out_pitch, product.rows,
                                   product.end - product.begin});

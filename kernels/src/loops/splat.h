@@ -12,21 +12,21 @@ namespace {
 
 #if HWY_TARGET != HWY_RVV
 
-template <class D>
-PADDLE_KERNELS_INLINE Vec<D> Splat(D d, TFromD<D> value) {
-  return Set(d, value);
+template <class D, typename Number>
+PADDLE_KERNELS_INLINE Vec<D> Splat(D d, Number value) {
+  return Set(d, TFromD<D>(value));
 }
 
 #else
 
 template <class D>
 struct Scalar {
-  TFromD<D> value;
+  detail::NativeLaneType<TFromD<D>> value;
 };
 
-template <class D>
-PADDLE_KERNELS_INLINE Scalar<D> Splat(D, TFromD<D> value) {
-  return {value};
+template <class D, typename Number>
+PADDLE_KERNELS_INLINE Scalar<D> Splat(D, Number value) {
+  return {decltype(Scalar<D>::value)(value)};
 }
 
 // Adds one overload to Highway's operation. In the parameters, V is a vector and S a Splat.

@@ -1,16 +1,10 @@
 // This file is compiled once for each instruction set. Its one public symbol is a constant, because
 // an initializer would run on every CPU.
-#include "arithmetic.h"
-#include "depthwise.h"
-#include "fourier.h"
+#include "engine_table.h"
 #include "normalization.h"
-#include "packing.h"
-#include "patches.h"
-#include "product.h"
 #include "rows.h"
 #include "unary.h"
 #include "walk.h"
-#include "winograd.h"
 
 namespace paddle_kernels {
 namespace {
@@ -44,8 +38,6 @@ constexpr ElementLoops<T> MakeElementLoops() {
   return loops;
 }
 
-int64_t LanesOfFloat() { return Width(Single()); }
-
 constexpr const char* kTarget = kIsScalar       ? "none (plain rv64gc)"
                                 : kIsRvv        ? "RVV 1.0"
                                 : !HWY_ARCH_X86 ? "NEON"
@@ -53,27 +45,9 @@ constexpr const char* kTarget = kIsScalar       ? "none (plain rv64gc)"
                                                 : "AVX-512";
 
 constexpr Loops MakeLoops() {
-  Loops loops{};
+  Loops loops{MakeEngineLoops()};
   loops.target = kTarget;
   loops.has_vectors = !kIsScalar;
-  loops.lanes = LanesOfFloat;
-  loops.row_multiple = kRowMultiple;
-  loops.panel_vectors = PanelVectors;
-  loops.pack = PackPanel;
-  loops.multiply = Multiply;
-  loops.depthwise = ConvolveDepthwise;
-  loops.winograd_weights = WinogradWeights;
-  loops.winograd_input = WinogradInput;
-  loops.winograd_output = WinogradOutput;
-  loops.fourier_weights = FourierWeights;
-  loops.fourier_input = FourierInput;
-  loops.fourier_output = FourierOutput;
-  loops.combine = Combine;
-  loops.activate = Activate;
-  loops.copy = CopyBlock;
-  loops.largest = LargestInPatch;
-  loops.average = AveragePatch;
-  loops.blend = BlendPatch;
   loops.sum_rows = SumRows;
   loops.normalize = NormalizeRows;
   loops.softmax = SoftmaxOfRows;

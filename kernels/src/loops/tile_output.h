@@ -7,13 +7,57 @@ namespace paddle_kernels {
 namespace {
 
 // Each output of a tile carries the rounding error of the tile's largest values. That is too much
-// for a pixel that is far smaller than the rest, so this adds up the squares of each pixel's sums.
+// for a pixel that is far smaller than the rest, so each pixel's size is measured, as its energy.
+#ifdef FLOAT16
+// A square would overflow, so the energy is the largest magnitude. As integers, magnitudes keep their
+// order, and infinity and NaN come last.
+template <class D>
+PADDLE_KERNELS_INLINE Vec<D> AddEnergy(D d, Vec<D> v, Vec<D> energy) {
+  const RebindToUnsigned<D> bits;
+  return BitCast(d, Max(BitCast(bits, Abs(v)), BitCast(bits, energy)));
+}
+
+// Whether every pixel is finite, and at least 1/32 of the largest.
+PADDLE_KERNELS_INLINE bool IsEven(const Real* energies, int64_t pixels) {
+  constexpr int kInfinity = 0x7c00, kTimes32 = 5 << 10;
+  const Narrow<Real> d;
+  const RebindToUnsigned<Narrow<Real>> bits;
+  const auto energy = [&](int64_t i) { return BitCast(bits, LoadU(d, energies + i * Width(d))); };
+  auto peaks = Zero(bits);
+  for (int64_t i = 0; i < pixels; ++i) peaks = Max(peaks, energy(i));
+  const int peak = ReduceMax(bits, peaks);
+  const auto least = Set(bits, HWY_MAX(peak - kTimes32, 0));
+  bool is_even = peak < kInfinity;
+  for (int64_t i = 0; i < pixels; ++i) is_even &= !AllTrue(bits, Lt(energy(i), least));
+  return is_even;
+}
+#else
+template <class D>
+PADDLE_KERNELS_INLINE Vec<D> AddEnergy(D, Vec<D> v, Vec<D> energy) {
+  return MulAdd(v, v, energy);
+}
+
+// Whether every pixel is finite, and at least about 1/32 of the typical size.
+PADDLE_KERNELS_INLINE bool IsEven(const float* energies, int64_t pixels) {
+  constexpr float kWidestRange = 32 * 32;
+  const Narrow<float> d;
+  auto total = Zero(d);
+  for (int64_t i = 0; i < pixels; ++i) total = Add(total, LoadU(d, energies + i * Width(d)));
+  const float least = AddLanes(d, total) / (kWidestRange * pixels * Width(d));
+  bool is_even = __builtin_isfinite(least);
+  for (int64_t i = 0; i < pixels; ++i) {
+    is_even &= !AllTrue(d, Lt(LoadU(d, energies + i * Width(d)), Splat(d, least)));
+  }
+  return is_even;
+}
+#endif
+
 class TileWriter {
  public:
   // `energies` has room for a Narrow vector for each pixel.
-  PADDLE_KERNELS_INLINE TileWriter(const TileOutput& output, const ImageTile& tile, float* energies)
+  PADDLE_KERNELS_INLINE TileWriter(const TileOutput& output, const ImageTile& tile, Real* energies)
       : output_(output), tile_(tile), energies_(energies) {
-    const Narrow<float> d;
+    const Narrow<Real> d;
     for (int64_t i = 0; i < pixels(); ++i) StoreU(Zero(d), d, energies + i * Width(d));
   }
 
@@ -28,14 +72,14 @@ class TileWriter {
       int64_t i = 0;
       ((i < count ? f(sum, i++) : void()), ...);
     };
-    float* energies = energies_ + (row * tile_.end_column + column) * Width(Narrow<float>());
+    Real* energies = energies_ + (row * tile_.end_column + column) * Width(Narrow<Real>());
     each([&](auto v, int64_t i) PADDLE_KERNELS_LAMBDA {
-      float* energy = energies + i * Width(Narrow<float>());
-      StoreU(MulAdd(v, v, LoadU(d, energy)), d, energy);
+      Real* energy = energies + i * Width(Narrow<Real>());
+      StoreU(AddEnergy(d, v, LoadU(d, energy)), d, energy);
     });
     const auto bias = LoadU(d, output_.bias + channel);
     ((sum = Add(sum, bias)), ...);
-    if (const float* residual = output_.residual) {
+    if (const Real* residual = output_.residual) {
       each([&](auto& v, int64_t i)
                PADDLE_KERNELS_LAMBDA { v = Add(v, lanes.Read(residual + start + i * step)); });
     }
@@ -44,22 +88,13 @@ class TileWriter {
              PADDLE_KERNELS_LAMBDA { lanes.Write(v, output_.out + start + i * step); });
   }
 
-  // Returns whether every pixel is finite, and at least about 1/32 of the tile's typical size.
+  // Returns false if the tile must be redone.
   PADDLE_KERNELS_INLINE bool Close() const {
-    constexpr float kWidestRange = 32 * 32;
-    const Narrow<float> d;
     for (int64_t row = 0; IsCostly(output_.epilogue) && row < tile_.end_row; ++row) {
       FinishCostly(output_.epilogue, {output_.out + tile_.offset + row * tile_.pitch, tile_.step,
                                       tile_.end_column, tile_.channels});
     }
-    auto total = Zero(d);
-    for (int64_t i = 0; i < pixels(); ++i) total = Add(total, LoadU(d, energies_ + i * Width(d)));
-    const float least = AddLanes(d, total) / (kWidestRange * pixels() * Width(d));
-    bool is_even = __builtin_isfinite(least);
-    for (int64_t i = 0; i < pixels(); ++i) {
-      is_even &= !AllTrue(d, Lt(LoadU(d, energies_ + i * Width(d)), Splat(d, least)));
-    }
-    return is_even;
+    return IsEven(energies_, pixels());
   }
 
  private:
@@ -67,7 +102,7 @@ class TileWriter {
 
   const TileOutput output_;
   const ImageTile tile_;
-  float* const energies_;
+  Real* const energies_;
 };
 
 }  // namespace

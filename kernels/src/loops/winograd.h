@@ -23,13 +23,13 @@ constexpr float kTapsToPoints[kWinogradInputs][3] = {{1 / (kNear2 * kFar2), 0, 0
 
 // The first row of points takes only the top row of taps, and the last only the bottom one.
 template <bool kIsOuterRow, class D>
-PADDLE_KERNELS_INLINE void WinogradWeightsIn(D d, const float* taps, int64_t count, int64_t row,
-                                             float* points, int64_t pitch) {
+PADDLE_KERNELS_INLINE void WinogradWeightsIn(D d, const Real* taps, int64_t count, int64_t row,
+                                             Real* points, int64_t pitch) {
   const auto &down = kTapsToPoints[row], &near = kTapsToPoints[1], &far = kTapsToPoints[3];
   const bool starts_at_bottom = kIsOuterRow && row > 0;
   const float first = down[starts_at_bottom ? 2 : 0], middle = down[1], bottom = down[2];
   if (starts_at_bottom) taps += 6 * count;
-  for (const float* end = taps + count; taps < end; taps += Width(d), points += Width(d)) {
+  for (const Real* end = taps + count; taps < end; taps += Width(d), points += Width(d)) {
     const auto column = [&](int i) PADDLE_KERNELS_LAMBDA {
       const auto sum = Mul(LoadU(d, taps + i * count), Splat(d, first));
       if constexpr (kIsOuterRow) return sum;
@@ -37,7 +37,7 @@ PADDLE_KERNELS_INLINE void WinogradWeightsIn(D d, const float* taps, int64_t cou
                     MulAdd(LoadU(d, taps + (3 + i) * count), Splat(d, middle), sum));
     };
     const auto a = column(0), b = column(1), c = column(2);
-    const auto both_signs = [&](const float* factors, float* to) PADDLE_KERNELS_LAMBDA {
+    const auto both_signs = [&](const float* factors, Real* to) PADDLE_KERNELS_LAMBDA {
       const auto even = MulAdd(c, Splat(d, factors[2]), Mul(a, Splat(d, factors[0])));
       StoreU(MulAdd(b, Splat(d, factors[1]), even), d, to);
       StoreU(NegMulAdd(b, Splat(d, factors[1]), even), d, to + pitch);
@@ -49,12 +49,12 @@ PADDLE_KERNELS_INLINE void WinogradWeightsIn(D d, const float* taps, int64_t cou
   }
 }
 
-void WinogradWeights(const float* taps, int64_t count, int64_t row, float* points, int64_t pitch) {
+void WinogradWeights(const Real* taps, int64_t count, int64_t row, Real* points, int64_t pitch) {
   const auto in = [&](auto d) PADDLE_KERNELS_LAMBDA {
     if (row % 5 == 0) return WinogradWeightsIn<true>(d, taps, count, row, points, pitch);
     WinogradWeightsIn<false>(d, taps, count, row, points, pitch);
   };
-  kIsRvv&& count % Width(Medium<float>()) == 0 ? in(Medium<float>()) : in(Single());
+  kIsRvv&& count % Width(Medium<Real>()) == 0 ? in(Medium<Real>()) : in(Single());
 }
 
 // Six inputs along one axis become six points: 0, +-near, +-far and infinity.
@@ -85,8 +85,8 @@ PADDLE_KERNELS_INLINE void FromPoints(D d, Read read, Write write) {
 }
 
 template <bool kAtEdge>
-void WinogradInputAt(const float* x, const ImageTile tile, float* points, int64_t pitch,
-                     float* scratch) {
+void WinogradInputAt(const Real* x, const ImageTile tile, Real* points, int64_t pitch,
+                     Real* scratch) {
   constexpr int kSide = kWinogradInputs;
   ForChannels(tile.channels, [&](auto lanes, int64_t channel) PADDLE_KERNELS_LAMBDA {
     const auto d = lanes.d;
@@ -103,8 +103,8 @@ void WinogradInputAt(const float* x, const ImageTile tile, float* points, int64_
       });
     }
     for (int column = 0; column < kSide; ++column) {
-      const float* from = scratch + column * kSide * width;
-      float* to = points + column * pitch + channel;
+      const Real* from = scratch + column * kSide * width;
+      Real* to = points + column * pitch + channel;
       ToPoints(
           d, [&](int i) PADDLE_KERNELS_LAMBDA { return LoadU(d, from + i * width); },
           [&](int i, auto v) PADDLE_KERNELS_LAMBDA { StoreU(v, d, to + i * kSide * pitch); });
@@ -112,31 +112,31 @@ void WinogradInputAt(const float* x, const ImageTile tile, float* points, int64_
   });
 }
 
-void WinogradInput(const float* x, const ImageTile& tile, float* points, int64_t pitch,
-                   float* scratch) {
+void WinogradInput(const Real* x, const ImageTile& tile, Real* points, int64_t pitch,
+                   Real* scratch) {
   const bool inside = tile.first_row <= 0 && tile.end_row >= kWinogradInputs &&
                       tile.first_column <= 0 && tile.end_column >= kWinogradInputs;
   (inside ? WinogradInputAt<false> : WinogradInputAt<true>)(x, tile, points, pitch, scratch);
 }
 
-bool WinogradOutput(const float* points, int64_t pitch, const TileOutput& output,
-                    const ImageTile& tile, float* scratch) {
+bool WinogradOutput(const Real* points, int64_t pitch, const TileOutput& output,
+                    const ImageTile& tile, Real* scratch) {
   if (tile.end_row <= 0 || tile.end_column <= 0) return true;
   constexpr int kSide = kWinogradInputs;
-  const TileWriter writer(output, tile, scratch + kWinogradPoints * Width(Narrow<float>()));
+  const TileWriter writer(output, tile, scratch + kWinogradPoints * Width(Narrow<Real>()));
   const int64_t rows = tile.end_row;
   ForChannels(tile.channels, [&](auto lanes, int64_t channel) PADDLE_KERNELS_LAMBDA {
     const auto d = lanes.d;
     const int64_t width = Width(d);
     for (int column = 0; column < kSide; ++column) {
-      const float* from = points + column * pitch + channel;
-      float* to = scratch + column * width;
+      const Real* from = points + column * pitch + channel;
+      Real* to = scratch + column * width;
       FromPoints(
           d, [&](int i) PADDLE_KERNELS_LAMBDA { return LoadU(d, from + i * kSide * pitch); },
           [&](auto... v) PADDLE_KERNELS_LAMBDA { ((StoreU(v, d, to), to += kSide * width), ...); });
     }
     for (int64_t row = 0; row < rows; ++row) {
-      const float* from = scratch + row * kSide * width;
+      const Real* from = scratch + row * kSide * width;
       FromPoints(
           d, [&](int i) PADDLE_KERNELS_LAMBDA { return LoadU(d, from + i * width); },
           [&](auto... v) PADDLE_KERNELS_LAMBDA { writer.Write(lanes, channel, row, 0, v...); });

@@ -7,20 +7,25 @@ from pathlib import Path
 import numpy as np
 
 
-def write_case(path, subgraph, inputs):
+def write_case(path, subgraph, inputs, precision="float32"):
     # Reading an output needs neither Paddle nor the package.
+    from paddle_kernels.engine.precision import halved
     from paddle_kernels.engine.serialization import Serializer
 
-    file = io.BytesIO()
+    if precision == "float16":
+        (subgraph,) = halved([subgraph])
+    file, stored = io.BytesIO(), {}
     file.write(bytes(8))
 
     def store(array):
         """All the memory that a view spans, since the description keeps its strides."""
+        if (key := (array.ctypes.data, array.shape, array.strides, array.dtype)) in stored:
+            return stored[key], False
         span = sum(
             (size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)
         )
         count = span // array.itemsize + 1 if array.size else 0
-        start = file.tell()
+        start = stored[key] = file.tell()
         file.write(np.lib.stride_tricks.as_strided(array, [count], [array.itemsize]).tobytes())
         file.write(bytes(-file.tell() % 8))
         return start, False

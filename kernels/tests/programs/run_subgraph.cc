@@ -1,7 +1,9 @@
 // Runs one subgraph without Paddle: under a sanitizer, or on another machine's emulator.
 //
 // tests/engine/subgraph_files.py writes the file, which holds the subgraph and its inputs. Each
-// output's file holds its rank and its sizes as int64, and then its elements.
+// output's file holds its rank and its sizes as int64, and then its elements. If float16 overflowed,
+// there is also an empty file, OUT_PREFIX-redone.
+#include <atomic>
 #include <cstring>
 #include <fstream>
 #include <iostream>
@@ -19,6 +21,8 @@ struct Owned {
   // Exactly as long as the tensor, so that AddressSanitizer sees an overrun.
   std::vector<char> bytes;
 };
+
+std::atomic<bool> is_redone{false};
 
 std::string ReadFile(const char* path) {
   std::ifstream file(path, std::ios::binary | std::ios::ate);
@@ -40,11 +44,12 @@ std::vector<Owned> Run(const Subgraph& subgraph, const std::vector<Argument>& in
   std::vector<Owned> outputs;
   for (; repeats > 0; --repeats) {
     outputs.clear();
-    subgraph.Run(inputs, [&](const Shape& shape, Type type) {
+    const auto allocate = [&](const Shape& shape, Type type) {
       outputs.push_back({shape, {}});
       outputs.back().bytes.resize(shape.count() * SizeOf(type));
       return outputs.back().bytes.data();
-    });
+    };
+    if (subgraph.Run(inputs, allocate)) is_redone = true;
   }
   return outputs;
 }
@@ -72,6 +77,7 @@ int main(int count, char** words) try {
   std::vector<Owned> outputs;
   for (int i = 0; i < repeats; ++i) CountOnce("run", [&] { outputs = Run(subgraph, inputs, 1); });
   for (size_t i = 0; i < outputs.size(); ++i) WriteOutput(words[4] + std::to_string(i), outputs[i]);
+  if (is_redone) std::ofstream(words[4] + std::string("-redone"));
   if (threads == 1) return 0;
 
   std::vector<Owned> others[2];

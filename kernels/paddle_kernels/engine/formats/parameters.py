@@ -73,6 +73,13 @@ class Parameters:
         if self.path:
             libc.madvise(self.bytes.ctypes.data, self.bytes.size, mmap.MADV_DONTNEED)
 
+    def identity(self) -> dict[str, Any] | None:
+        """What src/engine/subgraph.cc needs to make the check of `require_unchanged`."""
+        if not (self.path and self.status):
+            return None
+        inode = ctypes.c_int64(self.status.st_ino).value
+        return {"path": bytes(self.path), "inode": inode, "changed": self.status.st_mtime_ns}
+
     def require_unchanged(self) -> None:
         """The mapping survives deleting or replacing the file, but not writing into it."""
         with suppress(FileNotFoundError):

@@ -40,7 +40,7 @@ class DepthwiseConvolution : public SingleOutputNode {
  private:
   // The loop takes [height, width, channels].
   Storage Pack(const Weights& weights) const {
-    Storage packed(filter_.taps() * filter_.in_channels, weights.values.type);
+    std::vector<float> packed(filter_.taps() * filter_.in_channels);
     float* to = packed.data();
     for (int64_t tap = 0; tap < filter_.taps(); ++tap) {
       const float* from =
@@ -50,7 +50,7 @@ class DepthwiseConvolution : public SingleOutputNode {
         *to++ = from[channel * weights.values.strides[0]] * scale;
       }
     }
-    return packed;
+    return weights.Converted(packed);
   }
 
   Storage PackBias(const Weights& weights) const {

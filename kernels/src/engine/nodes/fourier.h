@@ -62,7 +62,7 @@ class Fourier {
               [&](int64_t first, int64_t width) { panels.emplace_back(first, width); });
     plan.Add(weights_, {}, [=, *this](const Run& run) {
       const TiledLayer& layer = tiling_.layer;
-      run.Share(panels.size(), weights_.count() * kWorkPerElement, [&](int64_t i, char* own) {
+      run.Unwatched().Share(panels.size(), weights_.count() * kWorkPerElement, [&](int64_t i, char* own) {
         const auto [first, width] = panels[i];
         run.loops->fourier_weights(
             layer.weights.from(first), in_ * width, layer.height.kernel, layer.width.kernel,
@@ -82,13 +82,13 @@ class Fourier {
     const int64_t count = std::min(batch_, tiling_.count() - first);
     const int64_t work = kFourierPairs * 8 * count * in_ * out_row_;
     const int64_t in_pitch = points_.strides[0], out_pitch = sums_.strides[0];
-    run.Share(count, work, [&](int64_t i, char* scratch) {
+    run.Unwatched().Share(count, work, [&](int64_t i, char* scratch) {
       run.loops->fourier_input(run[layer.x], tiling_.Input(first + i), Outputs(layer.width),
                                {run[points_] + i * kRowsOfTile * in_row_, in_pitch, in_row_},
                                Address::Of(scratch, type_));
     });
     // Each row meets the real and then the imaginary weights. The last stage combines the four.
-    run.Share(2 * kFourierPairs, work, [&](int64_t index, char*) {
+    run.Unwatched().Share(2 * kFourierPairs, work, [&](int64_t index, char*) {
       const int64_t pair = index / 2, part = index % 2;
       run.loops->multiply({run[points_] + pair * in_pitch, nullptr, in_row_, count * kRowsOfTile,
                            kOneRun, 1, in_,
@@ -96,15 +96,15 @@ class Fourier {
                            run[zeros_], nullptr, run[sums_] + (pair * out_pitch + part * out_row_),
                            2 * out_row_, 0, out_row_, kNoEpilogue});
     });
-    run.Share(count, work, [&](int64_t i, char* own) {
+    run.Unwatched().Share(count, work, [&](int64_t i, char* own) {
       const Address scratch = Address::Of(own, type_);
-      if (!run.loops->fourier_output(
+      tiling_.Finish(run, first + i, scratch, [&] {
+        return run.loops->fourier_output(
               {run[sums_] + i * kRowsOfTile * 2 * out_row_, out_pitch, out_row_},
               Outputs(layer.width),
               {run[layer.out], layer.bias, run[layer.residual], layer.epilogue},
-              tiling_.Output(first + i), scratch)) {
-        tiling_.RedoDirectly(run, first + i, scratch);
-      }
+              tiling_.Output(first + i), scratch);
+      });
     });
   }
 

@@ -28,7 +28,7 @@ class LayerNorm : public SingleOutputNode {
     const Tensor x = Arrange(plan, inputs[0], order), out = plan.Allocate(shape, order, x.type);
     plan.Add(out, {x, scale, bias}, [=](const Run& run) {
       ShareRows(run, rows, columns, [&](int64_t row, int64_t count) {
-        run.loops->normalize(run[x] + row * columns, run[scale], run[bias], epsilon_,
+        FloatLoops().normalize(run[x] + row * columns, run[scale], run[bias], epsilon_,
                              run[out] + row * columns, count, columns);
       });
     });
@@ -52,7 +52,7 @@ class Softmax : public SingleOutputNode {
     const int64_t columns = x.shape[axis_];
     plan.Add(out, {x}, [=](const Run& run) {
       ShareRows(run, x.count() / columns, columns, [&](int64_t row, int64_t count) {
-        run.loops->softmax(run[x] + row * columns, run[out] + row * columns, count, columns);
+        FloatLoops().softmax(run[x] + row * columns, run[out] + row * columns, count, columns);
       });
     });
     return out;

@@ -12,7 +12,7 @@ inline int64_t PaddedColumns(int64_t columns, Type type) {
 // Calls f(first column, width). A panel of `depth` rows starts at the element first * depth.
 template <class F>
 void ForPanels(int64_t columns, Type type, const F& f) {
-  const Loops& loops = LoopsFor(type);
+  const EngineLoops& loops = LoopsFor(type);
   const int64_t lanes = loops.lanes();
   for (int64_t first = 0, width; first < columns; first += width) {
     width = loops.panel_vectors(DivideUp(columns - first, lanes)) * lanes;
@@ -25,20 +25,27 @@ struct Weights {
   Array values;
   // Null stands for ones, and for zeros.
   const float *scale, *bias;
+  // What they are packed as.
+  Type type;
 
   static Weights Read(const Field& node) {
     const auto optional = [&](const char* key) {
       return node.has(key) ? static_cast<const float*>(node[key].array().data) : nullptr;
     };
-    return {node["weights"].array(), optional("scale"), optional("bias")};
+    return {node["weights"].array(), optional("scale"), optional("bias"), node["type"].type()};
   }
 
   // The biases of the channels channel(0) to channel(columns - 1), padded to whole vectors.
   template <class F>
   Storage PackedBias(int64_t columns, const F& channel) const {
-    Storage packed(PaddedColumns(columns, values.type), values.type);
-    float* to = packed.data();
-    for (int64_t n = 0; bias && n < columns; ++n) to[n] = bias[channel(n)];
+    std::vector<float> biases(PaddedColumns(columns, type));
+    for (int64_t n = 0; bias && n < columns; ++n) biases[n] = bias[channel(n)];
+    return Converted(biases);
+  }
+
+  Storage Converted(const std::vector<float>& numbers) const {
+    Storage packed(numbers.size(), type);
+    LoopsFor(type).from_float32(numbers.data(), packed.data(), numbers.size());
     return packed;
   }
 };
@@ -55,14 +62,14 @@ class Panels {
   Panels(const Weights& weights, const std::vector<int64_t>& rows, int64_t columns, const F& column)
       : depth(rows.size()),
         columns(columns),
-        values_(depth * PaddedColumns(columns, weights.values.type), weights.values.type) {
+        values_(depth * PaddedColumns(columns, weights.type), weights.type) {
     std::vector<int64_t> offsets;
     std::vector<float> scales;
     for (int64_t n = 0; n < columns; ++n) {
       offsets.push_back(column(n).offset);
       scales.push_back(weights.scale ? weights.scale[column(n).channel] : 1);
     }
-    if (depth > 0) Pack(weights.values, rows, offsets, scales);
+    if (depth > 0) Pack(weights.values, weights.type, rows, offsets, scales);
   }
 
   Address from(int64_t first_column) const { return values_.data() + first_column * depth; }
@@ -70,7 +77,7 @@ class Panels {
   const int64_t depth, columns;
 
  private:
-  void Pack(const Array& source, const std::vector<int64_t>& rows,
+  void Pack(const Array& source, Type type, const std::vector<int64_t>& rows,
             const std::vector<int64_t>& offsets, const std::vector<float>& scales) {
     // A filter has a channel's taps side by side, but a panel has a tap's channels. So rows that
     // are `period` apart are neighbours in the source, and are packed together.
@@ -87,7 +94,7 @@ class Panels {
     const int64_t slab = is_row_major ? kSlabRows : depth;
     std::vector<int32_t> in_panel;
     for (int64_t top = 0, unreleased = 0; top < depth; top += slab) {
-      ForPanels(columns, source.type, [&](int64_t first, int64_t width) {
+      ForPanels(columns, type, [&](int64_t first, int64_t width) {
         const int64_t height = std::min(slab, depth - top),
                       count = std::min(width, columns - first);
         const auto [lowest, highest] =
@@ -96,7 +103,7 @@ class Panels {
         in_panel.clear();
         for (int64_t n = first; n < first + count; ++n) in_panel.push_back(offsets[n] - *lowest);
         for (int64_t k = top; k < top + height; ++k) to[k] = order[k] * width;
-        LoopsFor(source.type)
+        LoopsFor(type)
             .pack({Address::Of(source.data, source.type) + *lowest, &from[top], &to[top], height,
                    in_panel.data(), &scales[first], count, values_.data() + first * depth});
         if ((unreleased += height * count) < kElementsBetweenReleases) return;

@@ -55,7 +55,7 @@ class Pointwise : public SingleOutputNode {
     const auto last = pixels % block ? plan_for(pixels % block) : usual;
     const int64_t channels = usual->outputs()[0].shape[3];
     const Tensor out =
-        plan.Allocate({size[0], size[1], size[2], channels}, RowMajor(4), inputs[0].type);
+        plan.Allocate({size[0], size[1], size[2], channels}, RowMajor(4), usual->outputs()[0].type);
     plan.NeedScratch(std::max(usual->arena_bytes(), last->arena_bytes()));
     plan.Add(out, {inputs.begin(), inputs.end()}, [=](const Run& run) {
       run.Share(size[0] * blocks, kLeastSharedWork, [&](int64_t index, char* scratch) {
@@ -66,7 +66,9 @@ class Pointwise : public SingleOutputNode {
         const void* from[kMostInputs];
         std::transform(inputs.begin(), inputs.end(), from, start);
         void* const to = start(out);
-        (index % blocks + 1 < blocks ? usual : last)->ExecuteIn(scratch, Team::Alone(), from, &to);
+        (index % blocks + 1 < blocks ? usual : last)->ExecuteIn(scratch, Team::Alone(), run.overflowed, from, &to);
+        // The body has watched its own steps. One in float32 may have overflowed harmlessly.
+        if (run.is_watched) TakeOverflow();
       });
     });
     return out;

@@ -8,7 +8,7 @@
 
 namespace paddle_kernels::engine {
 
-// The sum or the mean of floats.
+// The sum or the mean of floats. It is float32, also where they are float16.
 class Sum : public SingleOutputNode {
  public:
   Sum(const Shape& axes, bool is_mean) : axes_(axes), is_mean_(is_mean) {}
@@ -26,12 +26,12 @@ class Sum : public SingleOutputNode {
         inner *= shape[axis];
       }
     }
-    const Tensor out = plan.Allocate(shape, order, x.type);
+    const Tensor out = plan.Allocate(shape, order, Type::kFloat32);
     if (length == 0) {
       static constexpr float kOfNothing[] = {0, NAN};
       Copy(plan, plan.Constant(&kOfNothing[is_mean_], {}), out);
     } else if (inner == 1) {
-      AlongRows(plan, x, length, is_mean_ ? length : 1, out);
+      AlongRows(plan, Converted(plan, x, out.type), length, is_mean_ ? length : 1, out);
     } else if (out.count() > 0) {
       AcrossRows(plan, x, length, is_mean_ ? length : 1, inner, out);
     }
@@ -60,7 +60,7 @@ class Sum : public SingleOutputNode {
                         const Tensor& out) {
     plan.Add(out, {x}, [=](const Run& run) {
       ShareRows(run, out.count(), length, [&](int64_t row, int64_t rows) {
-        run.loops->sum_rows(run[x] + row * length, divisor, run[out] + row, rows, length);
+        FloatLoops().sum_rows(run[x] + row * length, divisor, run[out] + row, rows, length);
       });
     });
   }
@@ -72,12 +72,12 @@ class Sum : public SingleOutputNode {
     const int64_t piece = std::clamp<int64_t>(8192 / inner, 32, 256);
     const int64_t pieces = DivideUp(length, piece), outer = out.count() / inner;
     const Tensor sums =
-        pieces == 1 ? out : plan.Allocate({outer, pieces, inner}, RowMajor(3), x.type);
+        pieces == 1 ? out : plan.Allocate({outer, pieces, inner}, RowMajor(3), out.type);
     plan.Add(sums, {x}, [=](const Run& run) {
       run.Share(outer * pieces, x.count() * kWorkPerElement, [&](int64_t index, char*) {
         const int64_t first = index % pieces * piece;
         const Address from = run[x] + (index / pieces * length + first) * inner;
-        run.loops->average({from, 0, inner, 1, std::min(piece, length - first)},
+        LoopsFor(x.type).sum({from, 0, inner, 1, std::min(piece, length - first)},
                            pieces == 1 ? divisor : 1, run[sums] + index * inner, inner);
       });
     });

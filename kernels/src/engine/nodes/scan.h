@@ -42,11 +42,11 @@ class Scan : public Node {
       std::vector<const void*> from{nullptr};
       for (const Tensor& state : initial) from.push_back(run[state]);
       std::vector<void*> to(initial.size());
-      for (int64_t done = 0; done < steps; ++done) {
+      for (int64_t done = 0; done < steps && !run.overflowed; ++done) {
         const int64_t time = backwards_ ? steps - 1 - done : done;
         from[0] = run[Row(sequence, time)];
         for (size_t i = 0; i < to.size(); ++i) to[i] = run[Row(histories[i], time)];
-        body->ExecuteIn(run[arena], run.team, from.data(), to.data());
+        body->ExecuteIn(run[arena], run.team, run.overflowed, from.data(), to.data());
         std::copy(to.begin(), to.end(), from.begin() + 1);
       }
     });

@@ -43,9 +43,25 @@ class Tiling {
     return tile;
   }
 
-  // The scratch that RedoDirectly needs, in elements.
+  // The scratch that Finish needs, in elements.
   int64_t patch_count() const { return patch_rows() * patch_columns() * layer.x.shape[1]; }
 
+  // Runs the last stage, which returns whether the tile is right. An overflow in an earlier stage
+  // arrives here as infinity or NaN, and costs only this tile: the direct method often has room
+  // where a fast one has not.
+  template <class F>
+  void Finish(const Run& run, int64_t index, Address scratch, const F& transform) const {
+    if (run.is_watched) TakeOverflow();
+    if (!transform()) {
+      if (run.is_watched) TakeOverflow();
+      RedoDirectly(run, index, scratch);
+    }
+    if (run.is_watched && TakeOverflow()) run.overflowed = true;
+  }
+
+  const TiledLayer layer;
+
+ private:
   // A fast method spreads the rounding error of a tile's largest value, or its NaN, over the whole
   // tile. The direct method keeps each output to its own window.
   [[gnu::cold]] void RedoDirectly(const Run& run, int64_t index, Address patch) const {
@@ -70,9 +86,6 @@ class Tiling {
     }
   }
 
-  const TiledLayer layer;
-
- private:
   int64_t patch_rows() const { return rows_ + layer.height.kernel - 1; }
   int64_t patch_columns() const { return columns_ + layer.width.kernel - 1; }
 

@@ -62,7 +62,7 @@ class Winograd {
     if (holds_weights_) {
       weights = plan.Allocate({kPoints, in_ * out_row_}, RowMajor(2), type_);
       plan.Add(*weights, {}, [*this, weights](const Run& run) {
-        run.Share(panels_.size() * kSide, weights->count() * 8, [&](int64_t index, char*) {
+        run.Unwatched().Share(panels_.size() * kSide, weights->count() * 8, [&](int64_t index, char*) {
           const Panel& panel = panels_[index / kSide];
           const int64_t row = index % kSide, pitch = weights->strides[0];
           TransformWeights(run, panel, row,
@@ -81,7 +81,7 @@ class Winograd {
     if (plan.threads == 1 || batches >= 4 * plan.threads) {
       plan.NeedScratch((scratch + points) * SizeOf(type_));
       plan.Add(layer.out, {layer.x, layer.residual, weights}, [=, *this](const Run& run) {
-        run.Share(batches, batches * work, [&](int64_t index, char* own) {
+        run.Unwatched().Share(batches, batches * work, [&](int64_t index, char* own) {
           Compute(run, index * batch_, run[weights], Address::Of(own, type_) + scratch,
                   [&](int64_t count, const auto& f) {
                     for (int64_t i = 0; i < count; ++i) f(i, own);
@@ -96,7 +96,7 @@ class Winograd {
     plan.Add(layer.out, {layer.x, layer.residual, weights, shared}, [=, *this](const Run& run) {
       for (int64_t index = 0; index < batches; ++index) {
         Compute(run, index * batch_, run[weights], run[shared],
-                [&](int64_t count, const auto& f) { run.Share(count, work, f); });
+                [&](int64_t count, const auto& f) { run.Unwatched().Share(count, work, f); });
       }
     });
   }
@@ -144,12 +144,11 @@ class Winograd {
     }
     for_each(count, [&](int64_t i, char* own) {
       const Address scratch = Address::Of(own, type_);
-      if (!run.loops->winograd_output(
-              sums + i * out_row_, out_pitch_,
+      tiling_.Finish(run, first + i, scratch, [&] {
+        return run.loops->winograd_output(sums + i * out_row_, out_pitch_,
               {run[layer.out], layer.bias, run[layer.residual], layer.epilogue},
-              tiling_.Output(first + i), scratch)) {
-        tiling_.RedoDirectly(run, first + i, scratch);
-      }
+              tiling_.Output(first + i), scratch);
+      });
     });
   }
 
