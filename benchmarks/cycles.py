@@ -17,17 +17,18 @@ from paddle_feedstock.toolbox.processes import Command, run
 
 from . import cross_builds
 
-UNIT = "Modelled cycles are for one register's multiply-add. Their baseline is the core's peak."
+UNIT = "Modelled cycles are for one register's arithmetic instruction. Their baseline is the core's peak."
 GCC_VERSIONS = (14, 15)
 ITERATIONS = 50
 ARCHITECTURES = {
-    "riscv64": ["-mtriple=riscv64", "-mattr=+v"],
+    "riscv64": ["-mtriple=riscv64", "-mattr=+v,+zfh,+zvfh"],
     "aarch64": ["-mtriple=aarch64"],
 }
 # The fewest cycles that each core needs for one register's multiply-add. The N1 stands for the
 # Cortex-A76, whose own model gives the same figure for every loop.
 CORES = {"riscv64": {"spacemit-x60": 1.0}, "aarch64": {"neoverse-n1": 0.5, "cortex-a55": 1.0}}
-MULTIPLY_ADD = re.compile(r"vfn?m(acc|add|sac|sub)\.v|fml[as]\s")
+ARITHMETIC = re.compile(r"vf(n?m(acc|add|sac|sub)|add|sub|mul)\.v|f(ml[as]|add|sub|mul)\s+v")
+OBJECTS = {"float32": "vector_loops", "float16": "float16_loops"}
 BRANCH = re.compile(r"(.*\s)0x([0-9a-f]+) <.*")
 
 
@@ -36,28 +37,38 @@ class Loop(NamedTuple):
     function: str
     # How many registers RVV joins into each of its vectors.
     lmul: int = 1
+    precision: str = "float32"
+    # The arithmetic that the method needs, where the loop spends more to save on copies.
+    needed: int = 0
 
 
 def product(rows: int, vectors: int, lmul: int = 1) -> Loop:
     return Loop(rf"MultiplyTiles<.*, {lmul.bit_length() - 1}>, {rows}, {vectors}, 0,", lmul)
 
 
-def depthwise(lmul: int) -> dict[str, Loop]:
-    return {f"depthwise {n}x{n}": Loop(f"DepthwiseStrip<{n}, 1, false", lmul) for n in (3, 5)}
+def sliding(lmul: int) -> dict[str, Loop]:
+    return {
+        **{f"depthwise {n}x{n}": Loop(f"DepthwiseStrip<{n}, 1, false", lmul) for n in (3, 5)},
+        "Winograd's input": Loop("WinogradInputAt<false", lmul, needed=12),
+        "Winograd's output": Loop("WinogradOutput", lmul),
+        "Winograd's weights": Loop("WinogradWeights", lmul * lmul),
+    }
 
 
-# The X60's registers hold 8 channels, and NEON's 4.
+# In float32 the X60's registers hold 8 channels, and NEON's 4.
 LOOPS = {
     "riscv64": {
         "product of 32 channels": product(7, 1, lmul=4),
         "product of 24 channels": product(7, 3),
         "product of 16 channels": product(7, 1, lmul=2),
-        **depthwise(lmul=2),
+        "product of 64 channels in float16": product(7, 1, lmul=4)._replace(precision="float16"),
+        **sliding(lmul=2),
     },
     "aarch64": {
         "product of 8 channels": product(8, 2),
         "product of 12 channels": product(6, 3),
-        **depthwise(lmul=1),
+        "product of 16 channels in float16": product(8, 2)._replace(precision="float16"),
+        **sliding(lmul=1),
     },
 }
 
@@ -67,10 +78,10 @@ def llvm(program: str) -> Path:
 
 
 @cache
-def functions(machine: str, gcc: int) -> dict[str, list[tuple[int, str]]]:
+def functions(machine: str, gcc: int, precision: str) -> dict[str, list[tuple[int, str]]]:
     """Each function of the vector loops, as its instructions and their addresses."""
-    folder = cross_builds.build("vector_loops", machine, gcc).parent
-    (code,) = folder.glob("CMakeFiles/vector_loops.dir/**/*.o")
+    folder = cross_builds.build(OBJECTS[precision], machine, gcc).parent
+    (code,) = folder.glob(f"CMakeFiles/{OBJECTS[precision]}.dir/**/*.o")
     listing = run([llvm("llvm-objdump"), "-dC", "--no-show-raw-insn", code])
     found: dict[str, list[tuple[int, str]]] = {}
     for line in listing.splitlines():
@@ -93,18 +104,18 @@ def innermost_loops(body: list[tuple[int, str]]) -> Iterator[list[str]]:
             last_branch = address
 
 
-def multiply_adds(loop: list[str]) -> int:
-    return sum(bool(MULTIPLY_ADD.match(line)) for line in loop)
+def arithmetic(loop: list[str]) -> int:
+    return sum(bool(ARITHMETIC.match(line)) for line in loop)
 
 
 def modelled(machine: str, core: str, loop: Loop, gcc: int) -> float:
-    """Cycles for each register's multiply-add, in the function's loop that has the most."""
-    bodies = [b for name, b in functions(machine, gcc).items() if re.search(loop.function, name)]
+    """Cycles for each register's arithmetic instruction, in the function's loop that has the most."""
+    bodies = [b for name, b in functions(machine, gcc, loop.precision).items() if re.search(loop.function, name)]
     candidates = [lines for body in bodies for lines in innermost_loops(body)]
-    if not any(map(multiply_adds, candidates)):
-        raise Failure(f"GCC {gcc} left no loop of multiply-adds in {loop.function}")
-    lines = max(candidates, key=multiply_adds)
-    vector_type = ["# LLVM-MCA-RISCV-SEW E32", f"# LLVM-MCA-RISCV-LMUL M{loop.lmul}"]
+    if not any(map(arithmetic, candidates)):
+        raise Failure(f"GCC {gcc} left no loop of arithmetic in {loop.function}")
+    lines = max(candidates, key=arithmetic)
+    vector_type = [f"# LLVM-MCA-RISCV-SEW E{loop.precision[-2:]}", f"# LLVM-MCA-RISCV-LMUL M{loop.lmul}"]
     source = "\n".join([*(vector_type if machine == "riscv64" else []), *lines, ""])
     options = [*ARCHITECTURES[machine], f"-mcpu={core}"]
 
@@ -117,7 +128,7 @@ def modelled(machine: str, core: str, loop: Loop, gcc: int) -> float:
     return (
         (cycles(2 * ITERATIONS) - cycles(ITERATIONS))
         / ITERATIONS
-        / multiply_adds(lines)
+        / (loop.needed or arithmetic(lines))
         / loop.lmul
     )
 

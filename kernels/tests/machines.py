@@ -22,6 +22,8 @@ CPUS = {
     "AVX2": ("x86_64", "Haswell"),
     "NEON": ("aarch64", "cortex-a53"),
     **{f"VLEN {bits}": ("riscv64", f"{RVV},vlen={bits}") for bits in (128, 256, 512, 1024)},
+    "NEON FP16": ("aarch64", "neoverse-n1"),
+    **{f"Zvfh {bits}": ("riscv64", f"{RVV},zfh=true,zvfh=true,vlen={bits}") for bits in (128, 256, 512, 1024)},
     "no V": ("riscv64", f"{RV64},v=false"),
     "no AVX2": ("x86_64", "Nehalem"),
 }

@@ -1,7 +1,7 @@
 """Turns each subgraph of a model that the engine knows into one operator of ours.
 
 formats/ reads a model, lowering/ turns its operators into nodes, fusion.py joins those,
-partitioning.py chooses the subgraphs, and rewriting.py hands them to the C++ side. precision.py
+partitioning.py chooses the subgraphs, and rewriting.py hands them to the C++ side. halving.py
 makes their float16 versions.
 """
 

@@ -1,36 +1,39 @@
-"""Makes the float16 version of a subgraph: which nodes take that type, and the casts between.
+"""Says which nodes may compute in float16.
 
-Products take it wherever their weights fit it. The nodes in KEEP_TYPE follow their inputs, and all
-others stay float32. src/engine/subgraph.cc redoes a run that overflows.
+A product may wherever its weights fit that type. The nodes in KEEP_TYPE follow their inputs, unless
+something after them would magnify the rounding. All others stay float32.
 """
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from .nodes import Array, Constant, Epilogue, Fusing, Node, Part, Weighted, cast, constant, reachable
+from .nodes import Array, Constant, Epilogue, Fusing, Node, Weighted
 from .subgraph import Subgraph
 
 HALF, SINGLE = "float16", "float32"
 LARGEST = float(np.finfo(HALF).max)
 # Below 2^-14 a number loses digits. If an array's largest is under this, its usual ones do.
 SMALLEST_PEAK = 2.0**-10
-# An epsilon below this would be lost, though a logarithm or a division may depend on it.
-SMALLEST_SHIFT = 2.0**-20
-# Smaller weights are scaled up to this, since the transforms of the fast methods shrink them further.
+# Weights are scaled up to this where they can be, since the fast methods shrink them further.
 COMFORTABLE_PEAK = 2.0**-5
-# None of these magnifies the rounding of its input much.
-ACTIVATIONS = "none relu clip six_hardswish leaky_relu sigmoid silu gelu gelu_tanh tanh abs".split()
-ARITHMETIC = "first add subtract multiply maximum minimum prelu".split()
-KEEP_TYPE = """
-    Concat Elementwise Expand Gather Pad Pool Reshape Resize Slice Split Transpose
-""".split()
-# These read either type, and give what they always do.
-READ_EITHER = ("ShapeOf", "Sum")
+# A smaller constant would vanish from a sum, and a larger one would swallow the other term.
+SMALLEST_OFFSET, LARGEST_OFFSET = 2.0**-20, 16
 # A table for Gather from this size on is an embedding, and counts as weights.
 SMALLEST_TABLE = 1 << 14
+
+# None of these magnifies the rounding of its input much.
+ACTIVATIONS = {
+    *("none", "relu", "clip", "leaky_relu", "abs"),
+    *("six_hardswish", "sigmoid", "silu", "gelu", "gelu_tanh", "tanh"),
+}
+KEEP_TYPE = {
+    *("Elementwise", "Pool", "Resize"),
+    *("Concat", "Expand", "Gather", "Pad", "Part", "Reshape", "Slice", "Split", "Transpose"),
+}
+# A small change of their input can change their result altogether.
+DISCONTINUOUS = {"Cast", "Compare", "Reduce"}
 
 
 def peaks(values: Array, axes: tuple[int, ...] | None = None) -> Array:
@@ -54,6 +57,9 @@ def peaks_by_channel(node: Weighted) -> Array:
 
 def with_fitting_weights(node: Weighted) -> Weighted | None:
     """None unless they fit float16. The epilogue takes back what small ones are scaled up by."""
+    # A few channels may well have large biases, as their sums are large too.
+    if node.bias is not None and np.median(abs(node.bias)) > LARGEST_OFFSET:
+        return None
     scale = np.ones(node.channels) if node.scale is None else node.scale
     peak, epilogue = peaks(peaks_by_channel(node) * scale), node.epilogue
     is_linear = epilogue.activation in ("none", "relu", "leaky_relu") and len(node.inputs) == 1
@@ -70,103 +76,66 @@ def in_float16(epilogue: Epilogue) -> Epilogue | None:
         # A clip with one bound has the largest float32 as its other.
         low = -math.inf if epilogue.a < -LARGEST else epilogue.a
         epilogue = epilogue._replace(a=low, b=math.inf if epilogue.b > LARGEST else epilogue.b)
-    bounds = [one for one in (epilogue.a, epilogue.b) if not math.isinf(one)]
-    is_safe = all(map(fits, [*bounds, epilogue.scale])) and (
-        epilogue.shift == 0 or SMALLEST_SHIFT <= abs(epilogue.shift) <= LARGEST
-    )
-    return epilogue if is_safe and epilogue.activation in ACTIVATIONS else None
+    factors = [one for one in (epilogue.a, epilogue.b) if not math.isinf(one)] + [epilogue.scale]
+    is_moderate = epilogue.shift == 0 or SMALLEST_OFFSET <= abs(epilogue.shift) <= LARGEST_OFFSET
+    is_safe = epilogue.activation in ACTIVATIONS and is_moderate and all(map(fits, factors))
+    return epilogue if is_safe else None
+
+
+def magnifies(node: Node) -> bool:
+    if isinstance(node, Fusing) and node.epilogue.activation not in ACTIVATIONS:
+        return True
+    if node.fields.get("op") == "divide":
+        divisor = node.inputs[1]
+        return not (isinstance(divisor, Constant) and fits(abs(divisor.values).min(initial=1)))
+    return node.kind in DISCONTINUOUS
+
+
+def add_delicate(subgraph: Subgraph, has_delicate_results: bool, delicate: set[Node]) -> None:
+    """Add the nodes whose every digit may count, as in log(1 - p), back to the last products."""
+    delicate.update(subgraph.results if has_delicate_results else ())
+    for node in reversed(subgraph.nodes):
+        if body := node.fields.get("body"):
+            add_delicate(body, node in delicate or node.kind == "Scan", delicate)
+            pairs = zip(node.inputs, body.sources, strict=True)
+            delicate.update(outer for outer, inner in pairs if inner in delicate)
+        elif not is_product(node) and (
+            magnifies(node) or (node in delicate and node.kind in KEEP_TYPE)
+        ):
+            delicate.update([node, *node.inputs])
+
+
+def is_product(node: Node) -> bool:
+    return isinstance(node, Weighted) or node.kind == "Matmul"
+
+
+def addends(node: Node, inputs: list[Node]) -> list[Node]:
+    if node.fields.get("op") in ("add", "subtract"):
+        return inputs
+    return inputs[node.residual_index :] if isinstance(node, Fusing) and node.residual_index else []
 
 
 def takes_float16(node: Node, inputs: list[Node]) -> bool:
     """`inputs` are the node's, each in the type that it has been given."""
-    if isinstance(node, Part):
-        return inputs[0].dtype == HALF
     if node.dtype != SINGLE or node.is_static or node.is_read_by_plan:
         return False
     if isinstance(node, Fusing) and not in_float16(node.epilogue):
         return False
     constants = [one for one in inputs if isinstance(one, Constant) and one.dtype == SINGLE]
+    offsets = [one.values for one in constants if one in addends(node, inputs)]
+    if any(peaks(one) > LARGEST_OFFSET for one in offsets):
+        return False
     if not all(fits(one.values) for one in constants):
         return False
     if isinstance(node, Weighted):
         return True
     if node.kind == "Matmul":
         # A residual in float32 is usually a mask, whose -1e9 would overflow in every run.
-        has_half = any(one.dtype == HALF or one in constants for one in inputs[:2])
-        return has_half and all(one.dtype == HALF or one in constants for one in inputs[2:])
+        are_half = [one.dtype == HALF or one in constants for one in inputs]
+        return any(are_half[:2]) and all(are_half[2:])
     if node.kind == "Gather" and constants:
         return bool(constants[0].values.size >= SMALLEST_TABLE)
     # A square is usually the start of a norm.
-    is_square = len(inputs) > 1 and inputs[0] is inputs[1]
-    if node.kind == "Elementwise" and (node.fields["op"] not in ARITHMETIC or is_square):
-        return False
+    is_square = node.fields.get("op") == "multiply" and inputs[0] is inputs[1]
     types = {one.dtype for one in inputs if one not in constants}
-    return node.kind in KEEP_TYPE and types & {HALF, SINGLE} == {HALF}
-
-
-class Halving:
-    """It copies the nodes, because the original subgraph is needed after an overflow."""
-
-    def __init__(self, release: Callable[[], None]) -> None:
-        self.release = release
-        # Layers that share a constant share its copy, also across subgraphs.
-        self.halved_arrays: dict[object, Array] = {}
-
-    def halved_constant(self, values: Array) -> Node:
-        axes = sorted(range(values.ndim), key=lambda axis: -values.strides[axis])
-        ordered = values.transpose(axes)
-        key = ordered.ctypes.data, ordered.shape, ordered.strides
-        if key not in self.halved_arrays:
-            self.halved_arrays[key] = ordered.astype(HALF)
-        return constant(self.halved_arrays[key].transpose(np.argsort(axes)))
-
-    def body(self, old: Subgraph, types: Sequence[str], gives_float32: bool) -> Subgraph:
-        sources = [replace(one, dtype=name) for one, name in zip(old.sources, types, strict=True)]
-        copies: dict[Node, Node] = dict(zip(old.sources, sources, strict=True))
-        casts: dict[tuple[Node, str], Node] = {}
-        order: list[Node] = []
-
-        def as_type(x: Node, dtype: str) -> Node:
-            if x.dtype == dtype or x.dtype not in (HALF, SINGLE):
-                return x
-            if (x, dtype) not in casts:
-                casts[x, dtype] = self.halved_constant(x.values) if isinstance(x, Constant) else cast(x, dtype)
-                order.append(casts[x, dtype])
-            return casts[x, dtype]
-
-        for node in old.nodes:
-            copies[node] = self.copy(node, [copies[one] for one in node.inputs], as_type)
-            order.append(copies[node])
-            self.release()
-        results = [as_type(copies[one], SINGLE) if gives_float32 else copies[one] for one in old.results]
-        needed = set(reachable(results, {}))
-        return Subgraph(sources, [node for node in order if node in needed], results)
-
-    def copy(self, node: Node, inputs: list[Node], as_type: Callable[[Node, str], Node]) -> Node:
-        if node.kind in READ_EITHER:
-            return replace(node, inputs=inputs)
-        if node.kind == "Pointwise":
-            body = self.body(node.fields["body"], [one.dtype for one in inputs], False)
-            fields = node.fields | {"body": body}
-            return replace(node, inputs=inputs, fields=fields, dtype=body.results[0].dtype)
-        fitting = with_fitting_weights(node) if isinstance(node, Weighted) else node
-        if fitting and takes_float16(fitting, inputs):
-            new = replace(fitting, inputs=[as_type(one, HALF) for one in inputs], dtype=HALF)
-            if isinstance(new, Fusing):
-                new.epilogue = in_float16(new.epilogue) or new.epilogue
-            return new
-        new = replace(node, inputs=[as_type(one, SINGLE) for one in inputs])
-        if node.kind == "Scan":
-            # Its states are long sums, so only the product within a step is float16.
-            body = self.body(node.fields["body"], [SINGLE] * len(inputs), True)
-            new.fields = node.fields | {"body": body}
-        return new
-
-
-def halved(subgraphs: Sequence[Subgraph], release: Callable[[], None] = lambda: None) -> list[Subgraph]:
-    """`release` is called whenever a node's weights have been read."""
-    halving = Halving(release)
-    return [
-        replace(halving.body(one, [source.dtype for source in one.sources], True), in_float32=one)
-        for one in subgraphs
-    ]
+    return node.kind in KEEP_TYPE and not is_square and types & {HALF, SINGLE} == {HALF}

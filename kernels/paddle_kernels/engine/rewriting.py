@@ -8,7 +8,7 @@ from .. import library
 from .formats.graph import Call
 from .formats.parameters import PLACEHOLDER_RECORD
 from .partitioning import Partition
-from .precision import halved
+from .halving import halved
 from .runtime import Prepared
 from .subgraph import Subgraph
 

@@ -25,6 +25,14 @@ PADDLE_KERNELS_INLINE void Unroll(Indices<kIndex...>, F f) {
   (f(std::integral_constant<int, kIndex>()), ...);
 }
 
+// RISC-V cannot add two registers within a load. This keeps GCC from rewriting several pointers as
+// a base and an index, which would put an addition before each load.
+template <typename T>
+PADDLE_KERNELS_INLINE void Advance(T*& pointer, int64_t distance) {
+  pointer += distance;
+  if constexpr (HWY_ARCH_RISCV) asm("" : "+r"(pointer));
+}
+
 template <class D>
 struct Whole {
   static constexpr bool kIsWhole = true;

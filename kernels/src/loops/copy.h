@@ -173,6 +173,15 @@ PADDLE_KERNELS_INLINE void CopyRows(const Real* x, int64_t x_pitch, int64_t step
 void SpreadRows(const Real* x, int64_t x_pitch, Real* out, int64_t out_pitch, int64_t step,
                 int64_t rows, int64_t columns) {
   if (step == 1) return CopyRows(x, x_pitch, 1, out, out_pitch, rows, columns);
+#if HWY_ARCH_ARM_A64
+  if (rows == 3 && step == 3 && out_pitch == 1) {
+    // The three planes of a colour image become channels last, for which NEON has one instruction.
+    const ScalableTag<Real> d;
+    for (; columns >= Width(d); columns -= Width(d), x += Width(d), out += 3 * Width(d)) {
+      StoreInterleaved3(LoadU(d, x), LoadU(d, x + x_pitch), LoadU(d, x + 2 * x_pitch), d, out);
+    }
+  }
+#endif
   for (; rows > 0; --rows, x += x_pitch, out += out_pitch) {
 #if HWY_TARGET == HWY_RVV
     const Medium<Real> d;

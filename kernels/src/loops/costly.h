@@ -1,4 +1,4 @@
-// The activations that need too many registers to run on a tile. All are computed in float32.
+// The activations that need too many registers to run on a tile. All but gelu are computed in float32.
 #pragma once
 
 #include <fenv.h>
@@ -15,7 +15,24 @@ extern const Loops kVectorLoops;
 namespace {
 
 #ifdef FLOAT16
+// max(x, 0) - |x| tail(|x|), good to 5e-4. The fourth root of the normal distribution's tail is so
+// smooth that a short polynomial fits it, from 0 to 5. As in Paddle, minus infinity gives NaN.
+void GeluLoop(const Real* x, Real* out, int64_t count) {
+  static constexpr float kRoot[] = {0.8408203f,   -0.1660156f,   -0.0552063f,
+                                    0.009643555f, 0.002250671f, -0.0003974438f};
+  const Narrow<Real> d;
+  const auto gelu = [&](auto v) {
+    const auto magnitude = Abs(AtMost(d, v, Real(5.f))), held = Min(magnitude, Splat(d, 5));
+    auto root = Set(d, Real(kRoot[5]));
+    Unroll(Upto<5>(), [&](int i) { root = MulAdd(root, held, Set(d, Real(kRoot[4 - i]))); });
+    const auto square = Mul(root, root);
+    return NegMulAdd(magnitude, Mul(square, square), Max(v, Splat(d, 0)));
+  };
+  QuickMap(d, out, count, gelu, x);
+}
+
 void ApplyCostly(const Epilogue& epilogue, const Real* x, Real* out, int64_t count) {
+  if (epilogue.activation == Activation::kGelu) return GeluLoop(x, out, count);
   constexpr int64_t kPiece = 2048;
   alignas(kCacheLine) float values[kPiece];
   for (; count > 0; count -= kPiece, x += kPiece, out += kPiece) {

@@ -23,16 +23,44 @@ PADDLE_KERNELS_INLINE void AddColumn(V x, V& sum, Indices<kTap...>, W... weight)
   ((kColumn - kPixel * kStride == kTap ? void(sum = MulAdd(x, weight, sum)) : void()), ...);
 }
 
+// The same sums as below, ordered for an in-order RVV core. That stalls at a scalar instruction
+// among products, and overlaps a load with them only if they share no register. So each column has
+// a pointer, which all move at once, and is loaded while the one before it is added.
+template <int kStride, class L, int... kPixel, int... kTap, int... kColumn, class... V>
+PADDLE_KERNELS_INLINE void AddRowsInOrder(const Real* x, const Real* weights, int64_t step,
+                                          const Strip& strip, L lanes, Indices<kPixel...>,
+                                          Indices<kTap...> taps, Indices<kColumn...> columns,
+                                          V&... sum) {
+  const Real *inputs[] = {(x + kColumn * step)...}, *filter[] = {(weights + kTap * step)...};
+  for (int64_t left = strip.taps_down; left > 0; --left) {
+    auto next = lanes.Read(inputs[0]);
+    [&](auto... weight) PADDLE_KERNELS_LAMBDA {
+      Unroll(columns, [&](auto column) PADDLE_KERNELS_LAMBDA {
+        const auto v = next;
+        if constexpr (column + 1 < sizeof...(kColumn)) next = lanes.Read(inputs[column + 1]);
+        (AddColumn<column, kStride, kPixel>(v, sum, taps, weight...), ...);
+      });
+    }(lanes.Read(filter[kTap])...);
+    // GCC's scheduler moves nothing across this.
+    asm volatile("");
+    (Advance(inputs[kColumn], strip.x_pitch), ...);
+    (Advance(filter[kTap], taps.size() * step), ...);
+  }
+}
+
 // kWidth and kStride are the filter's, or 0 for any. With them known, each input is loaded once.
 template <int kWidth, int kStride, bool kAtEdge, class L, int... kPixel, int... kTap,
           int... kColumn, class... V>
 PADDLE_KERNELS_INLINE void DepthwiseTile(const Depthwise& layer, const Strip& strip, L lanes,
-                                         int64_t channel, Indices<kPixel...>, Indices<kTap...> taps,
-                                         Indices<kColumn...>, V... sum) {
+                                         int64_t channel, Indices<kPixel...> pixels, Indices<kTap...> taps,
+                                         Indices<kColumn...> columns, V... sum) {
   const int64_t step = layer.channels, first = strip.first, end = strip.end;
   const Real* weights = layer.weights + strip.weights + channel;
   const Real* x = layer.x + strip.x + channel;
-  for (int64_t left = strip.taps_down; left > 0; --left, x += strip.x_pitch) {
+  // Wider windows would need more registers than there are.
+  constexpr bool kInOrder = kIsRvv && !kAtEdge && kStride == 1 && kWidth <= 5;
+  if constexpr (kInOrder) AddRowsInOrder<kStride>(x, weights, step, strip, lanes, pixels, taps, columns, sum...);
+  for (int64_t left = kInOrder ? 0 : strip.taps_down; left > 0; --left, x += strip.x_pitch) {
     if constexpr (kWidth > 0) {
       [&](auto... weight) PADDLE_KERNELS_LAMBDA {
         const Real* from = x;
@@ -64,8 +92,8 @@ PADDLE_KERNELS_INLINE void DepthwiseTile(const Depthwise& layer, const Strip& st
   ((sum = Add(sum, bias)), ...);
   Finish(lanes.d, layer.epilogue, sum...);
   Real* out = layer.out + strip.out + channel;
-  const int64_t pixels = strip.pixels;
-  ((!kAtEdge || kPixel < pixels ? lanes.Write(sum, out + kPixel * step) : void()), ...);
+  const int64_t count = strip.pixels;
+  ((!kAtEdge || kPixel < count ? lanes.Write(sum, out + kPixel * step) : void()), ...);
 }
 
 template <int kWidth, int kStride, bool kAtEdge, int... kPixel>

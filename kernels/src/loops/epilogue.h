@@ -12,9 +12,8 @@ PADDLE_KERNELS_INLINE bool IsCostly(const Epilogue& epilogue) {
 
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> Relu(D d, Vec<D> x) {
-  // On these two, the maximum of a NaN and 0 is 0.
-  if constexpr (kIsRvv || HWY_ARCH_X86) return Max(x, Splat(d, 0));
-  return Apply<kRelu>(d, x, 0.f, 0.f);
+  // On every target, the maximum of a NaN and 0 is 0.
+  return Max(x, Splat(d, 0));
 }
 
 template <class D>

@@ -92,14 +92,13 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const Real* weig
     for (int i = 0; i < kRows; ++i) starts[i] = product.x + offsets[row + i];
   } else {
 #pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) starts[i] = product.x + (row + i) * product.x_pitch;
+    for (int i = 0; i < kRows; ++i) starts[i] = i ? starts[i - 1] + product.x_pitch : product.x + row * product.x_pitch;
   }
 
   // The tile's rows are far apart in the output, so the CPU does not fetch them by itself.
   if constexpr (!HWY_ARCH_RISCV) {
-    Unroll(Upto<kRows>(), [&](int i) PADDLE_KERNELS_LAMBDA {
-      __builtin_prefetch(product.out + (row + i) * product.out_pitch + column, 1);
-    });
+    const Real* out = product.out + row * product.out_pitch + column;
+    Unroll(Upto<kRows>(), [&](int) PADDLE_KERNELS_LAMBDA { __builtin_prefetch(out, 1), out += product.out_pitch; });
   }
 
   const auto steps = [&](auto numbers, int64_t first) PADDLE_KERNELS_LAMBDA {
@@ -117,12 +116,7 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const Real* weig
   const auto step = [&](int64_t k) PADDLE_KERNELS_LAMBDA { steps(Upto<1>(), k); };
   const auto advance = [&](int64_t distance) PADDLE_KERNELS_LAMBDA {
 #pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) {
-      starts[i] += distance;
-      // RISC-V cannot add two registers within a load. This keeps GCC from rewriting the pointers
-      // as a base and an index, which would cost an instruction for each value.
-      if constexpr (HWY_ARCH_RISCV) asm("" : "+r"(starts[i]));
-    }
+    for (int i = 0; i < kRows; ++i) Advance(starts[i], distance);
   };
   for (int64_t run = 0, position = 0; run < product.runs; ++run) {
     const int64_t offset = product.run_offsets[run];

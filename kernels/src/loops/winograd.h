@@ -62,13 +62,22 @@ template <class D, class Read, class Write>
 PADDLE_KERNELS_INLINE void ToPoints(D d, Read read, Write write) {
   const auto x0 = read(0), x1 = read(1), x2 = read(2), x3 = read(3), x4 = read(4), x5 = read(5);
   const auto sum = Splat(d, kNear2 + kFar2), product = Splat(d, kNear2 * kFar2);
+  const auto both_signs = [&](int i, float point, float other_squared) PADDLE_KERNELS_LAMBDA {
+    if constexpr (kIsRvv) {
+      // A multiply-add overwrites its addend, and here copying that takes longer than a product.
+      const auto even = Sub(x4, Mul(x2, Splat(d, other_squared)));
+      const auto odd = NegMulAdd(x1, Splat(d, point * other_squared), Mul(x3, Splat(d, point)));
+      write(i, Add(even, odd));
+      write(i + 1, Sub(even, odd));
+    } else {
+      const auto even = NegMulAdd(x2, Splat(d, other_squared), x4), odd = NegMulAdd(x1, Splat(d, other_squared), x3);
+      write(i, MulAdd(odd, Splat(d, point), even));
+      write(i + 1, NegMulAdd(odd, Splat(d, point), even));
+    }
+  };
+  both_signs(1, kNear, kFar2);
+  both_signs(3, kFar, kNear2);
   write(0, NegMulAdd(x2, sum, MulAdd(x0, product, x4)));
-  auto even = NegMulAdd(x2, Splat(d, kFar2), x4), odd = NegMulAdd(x1, Splat(d, kFar2), x3);
-  write(1, MulAdd(odd, Splat(d, kNear), even));
-  write(2, NegMulAdd(odd, Splat(d, kNear), even));
-  even = NegMulAdd(x2, Splat(d, kNear2), x4), odd = NegMulAdd(x1, Splat(d, kNear2), x3);
-  write(3, MulAdd(odd, Splat(d, kFar), even));
-  write(4, NegMulAdd(odd, Splat(d, kFar), even));
   write(5, NegMulAdd(x3, sum, MulAdd(x1, product, x5)));
 }
 

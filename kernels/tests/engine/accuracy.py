@@ -2,29 +2,29 @@
 
 import numpy as np
 
-# Our error may be this many times Paddle's.
-MULTIPLE = 32
-# A float32 result is at least this uncertain, as a share of its size.
-ROUNDING = 2.0**-24
+# Our error may be this many times Paddle's. For float16, Paddle's runs get errors of that size.
+MULTIPLES = {"float32": 32, "float16": 8}
 # Elements are judged in bands of sizes, so that a huge one excuses no error in the ordinary ones.
 BAND = 1e3
 
 
-def tolerance(exact, *singles):
+def tolerance(exact, *singles, precision="float32"):
     """For each element: a multiple of the largest error that Paddle makes in its band."""
     if exact.dtype.kind != "f":
         return np.zeros(exact.shape)
+    # A result is at least this uncertain, as a share of its size.
+    rounding = float(np.finfo(precision).eps) / 2
     with np.errstate(invalid="ignore"):
-        errors = np.array([ROUNDING * abs(exact), *(abs(single - exact) for single in singles)])
+        errors = np.array([rounding * abs(exact), *(abs(single - exact) for single in singles)])
     errors = np.nan_to_num(errors, nan=0, posinf=0).max(0)
     sizes = np.nan_to_num(abs(exact), nan=0, posinf=0)
     typical = np.median(sizes[sizes > 0]) if sizes.any() else 1
     bands = np.floor(np.log(np.maximum(sizes / typical, 1)) / np.log(BAND))
     allowed = np.zeros(exact.shape)
     for band in np.unique(bands):
-        allowed[bands == band] = MULTIPLE * errors[bands == band].max()
+        allowed[bands == band] = MULTIPLES[precision] * errors[bands == band].max()
     # Below the normal numbers, each CPU and each formula rounds in its own way.
-    return allowed + np.finfo("float32").tiny
+    return allowed + float(np.finfo(precision).tiny)
 
 
 def difference(actual, single, exact, allowed):

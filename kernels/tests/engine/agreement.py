@@ -16,6 +16,7 @@ import sys
 import tempfile
 import warnings
 from collections import Counter
+from functools import partial
 from unittest.mock import patch
 
 import accuracy
@@ -55,11 +56,11 @@ class Run:
     singles: list
     exacts: list
 
-    def tolerances(self):
+    def tolerances(self, precision="float32"):
         """One run's error can be small by luck, so this adds runs that are rounded differently."""
         with library.turned_off():
-            nudged = [self.model.nudged_outputs(self.pair, seed) for seed in range(NUDGED_RUNS)]
-        return list(map(accuracy.tolerance, self.exacts, self.singles, *nudged))
+            nudged = [self.model.nudged_outputs(self.pair, seed, precision) for seed in range(NUDGED_RUNS)]
+        return list(map(partial(accuracy.tolerance, precision=precision), self.exacts, self.singles, *nudged))
 
     def fault(self, outputs):
         def first_beyond(tolerances):
@@ -117,9 +118,9 @@ class Judge:
         self.may_fall_back = model.dynamic_axes and ".squeeze(" in str(model.lines)
         return model
 
-    def prepared(self):
+    def prepared(self, precision):
         with library.turned_off():
-            return self.files, [(run, run.tolerances()) for run in self.runs]
+            return self.files, [(run, run.tolerances(precision)) for run in self.runs]
 
     def run(self, with_engine):
         """Return what is wrong in each run, and whether the engine took a part of the model."""

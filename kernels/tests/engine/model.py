@@ -161,13 +161,13 @@ class Model:
             earlier.append(value.astype("float64") if value.dtype == paddle.float32 else value)
         return [value.numpy() for value in earlier]
 
-    def nudged_outputs(self, pair, seed):
+    def nudged_outputs(self, pair, seed, precision="float32"):
         """Each weight, input and line's result is moved by up to a unit in its last place."""
         chance = np.random.default_rng(seed)
 
         def nudged(array):
             if array.dtype == "float32":
-                array = array * (1 + chance.integers(-1, 2, array.shape) * 2.0**-23)
+                array = array * (1 + chance.integers(-1, 2, array.shape) * float(np.finfo(precision).eps))
                 array = np.asarray(array, "float32")
             return paddle.to_tensor(array)
 

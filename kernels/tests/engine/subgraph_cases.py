@@ -1,6 +1,7 @@
 """Write generated models as cases for run_subgraph, with what eager mode gives for each.
 
-subgraph_cases FOLDER COUNT    of so many seeds, those whose model is a single subgraph are written
+subgraph_cases FOLDER COUNT PRECISION
+Of so many seeds, those whose model is a single subgraph are written.
 """
 
 import os
@@ -16,7 +17,7 @@ from subgraph_files import write_case
 from paddle_kernels.engine import partition
 
 
-def write_cases(seed, files, runs):
+def write_cases(seed, precision, files, runs):
     parts = partition(files[0].read_bytes(), files[1])
     if len(parts.subgraphs) != 1:
         return
@@ -37,13 +38,13 @@ def write_cases(seed, files, runs):
             continue
         folder = Path(f"case-{seed}-{run.name}")
         folder.mkdir()
-        write_case(folder / "case", subgraph, [run.pair[fed.index(one)] for one in subgraph.inputs])
+        write_case(folder / "case", subgraph, [run.pair[fed.index(one)] for one in subgraph.inputs], precision)
         for place, index in enumerate(map(fetched.index, subgraph.outputs)):
             expected = run.singles[index], run.exacts[index], tolerances[index]
             np.savez(folder / f"expected{place}", *expected)
 
 
-def main(folder, count):
+def main(folder, count, precision):
     warnings.simplefilter("ignore")
     paddle.disable_signal_handler()
     os.chdir(folder)
@@ -54,7 +55,7 @@ def main(folder, count):
             child.call("prepare", child.call("draw", seed), seed)
         except Lost:
             continue
-        write_cases(seed, *child.call("prepared"))
+        write_cases(seed, precision, *child.call("prepared", precision))
 
 
 if __name__ == "__main__":

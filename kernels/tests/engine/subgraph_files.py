@@ -9,7 +9,7 @@ import numpy as np
 
 def write_case(path, subgraph, inputs, precision="float32"):
     # Reading an output needs neither Paddle nor the package.
-    from paddle_kernels.engine.precision import halved
+    from paddle_kernels.engine.halving import halved
     from paddle_kernels.engine.serialization import Serializer
 
     if precision == "float16":
