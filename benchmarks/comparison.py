@@ -38,7 +38,9 @@ def require_close(name: str, actual: Any, expected: Any, float16_tolerance: floa
         raise SystemExit(f"{name} is wrong, by {error:.2g} of its largest output")
 
 
-def require_output(model: Path, actual: Any, precision: str = "float32", is_ours: bool = False) -> None:
+def require_output(
+    model: Path, actual: Any, precision: str = "float32", is_ours: bool = False
+) -> None:
     expected = np.load(f"{model}.npz")["expected"]
     if model.name == "cls":
         # Its softmax saturates, and the logarithm brings back the logits.
@@ -67,5 +69,9 @@ def check_replay(trace: Path, results: Path) -> None:
 
 
 if __name__ == "__main__":
-    commands: dict[str, Any] = {"replay": check_replay, "input": write_input, "output": check_output}
+    commands: dict[str, Any] = {
+        "replay": check_replay,
+        "input": write_input,
+        "output": check_output,
+    }
     commands[sys.argv[1]](*map(Path, sys.argv[2:4]), *sys.argv[4:])

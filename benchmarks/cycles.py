@@ -17,7 +17,7 @@ from paddle_feedstock.toolbox.processes import Command, run
 
 from . import cross_builds
 
-UNIT = "Modelled cycles are for one register's arithmetic instruction. Their baseline is the core's peak."
+UNIT = "Modelled cycles are for one register's arithmetic. Their baseline is the core's peak."
 GCC_VERSIONS = (14, 15)
 ITERATIONS = 50
 ARCHITECTURES = {
@@ -109,13 +109,20 @@ def arithmetic(loop: list[str]) -> int:
 
 
 def modelled(machine: str, core: str, loop: Loop, gcc: int) -> float:
-    """Cycles for each register's arithmetic instruction, in the function's loop that has the most."""
-    bodies = [b for name, b in functions(machine, gcc, loop.precision).items() if re.search(loop.function, name)]
+    """Cycles for each register's arithmetic, in the function's loop that has the most."""
+    bodies = [
+        b
+        for name, b in functions(machine, gcc, loop.precision).items()
+        if re.search(loop.function, name)
+    ]
     candidates = [lines for body in bodies for lines in innermost_loops(body)]
     if not any(map(arithmetic, candidates)):
         raise Failure(f"GCC {gcc} left no loop of arithmetic in {loop.function}")
     lines = max(candidates, key=arithmetic)
-    vector_type = [f"# LLVM-MCA-RISCV-SEW E{loop.precision[-2:]}", f"# LLVM-MCA-RISCV-LMUL M{loop.lmul}"]
+    vector_type = [
+        f"# LLVM-MCA-RISCV-SEW E{loop.precision[-2:]}",
+        f"# LLVM-MCA-RISCV-LMUL M{loop.lmul}",
+    ]
     source = "\n".join([*(vector_type if machine == "riscv64" else []), *lines, ""])
     options = [*ARCHITECTURES[machine], f"-mcpu={core}"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from paddle_feedstock.toolbox.messages import Failure, say
-from paddle_feedstock.toolbox.processes import Command, run
+from paddle_feedstock.toolbox.processes import Command
 from paddle_feedstock.toolbox.storage import once, scratch_folder, sha256
 
 from . import OCR_NAMES, V6_NAMES, environments
@@ -41,10 +41,14 @@ def kept_runs(inputs: object, measure: Callable[[], list[tuple[str, Count]]]) ->
     return Runs(*(Count(*numbers) for _, numbers in json.loads((folder / "runs").read_text())))
 
 
-def run_subgraphs(*arguments: str | Path) -> None:
+def run_module(module: str, *arguments: str | Path) -> str:
+    """Run one that also needs the engine's Python, or the files of its test program."""
     path = f"{MODULE_PATH['PYTHONPATH']}:{KERNELS}:{KERNELS / 'tests/engine'}"
-    command: Command = [environments.rivals(), "-m", "benchmarks.subgraphs", *arguments]
-    run(command, env={"PYTHONPATH": path})
+    return environments.run_module(environments.rivals(), module, *arguments, PYTHONPATH=path)
+
+
+def run_subgraphs(*arguments: str | Path) -> None:
+    run_module("subgraphs", *arguments)
 
 
 def subgraph_files(model: Path, precision: str = "float32") -> Path:

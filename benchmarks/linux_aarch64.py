@@ -1,4 +1,4 @@
-"""Guest instructions on aarch64: the engine against ncnn, and Paddle with the library on and off."""
+"""Guest instructions on aarch64: the engine against ncnn, and against Paddle alone."""
 
 from pathlib import Path
 
@@ -10,14 +10,14 @@ from paddle_feedstock.toolbox.messages import Failure, say
 from paddle_feedstock.toolbox.processes import Command, on_all_cores
 from paddle_feedstock.toolbox.storage import scratch_folder
 
-from . import MODEL_NAMES, cycles, environments, ncnn_counts
+from . import MODEL_NAMES, cycles, environments, float16_reading, ncnn_counts
 from .emulators import ARM_CPU
 from .instructions import Count, count, counting_qemu
 from .timing import THREAD_VARIABLES
 
 UNIT = (
-    "Guest instructions, for one run. The baseline is ncnn, or else a predictor with the library off.\n"
-    f"{cycles.UNIT}"
+    "Guest instructions, for one run. The baseline is ncnn, or else Paddle with the library off.\n"
+    f"{cycles.UNIT}\n{float16_reading.UNIT}"
 )
 
 
@@ -38,7 +38,7 @@ def count_models(names: list[str], python: Path, sysroot: str) -> list[Result]:
 
 
 def measure(pattern: str = "*") -> list[Result]:
-    cases = ncnn_counts.cases(ARM_CPU) | cycles.cases("aarch64")
+    cases = ncnn_counts.cases(ARM_CPU) | cycles.cases("aarch64") | float16_reading.cases(ARM_CPU)
     names = select([*cases, *MODEL_NAMES], pattern)
     if tools.NATIVE != "linux-64":
         raise Failure("the qemu that counts instructions is for x86-64. Run this suite there.")

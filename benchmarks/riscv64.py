@@ -27,6 +27,7 @@ from . import (
     chart,
     cross_builds,
     cycles,
+    float16_reading,
     ncnn_counts,
     paddle_programs,
 )
@@ -39,7 +40,7 @@ UNIT = (
     "Guest instructions, for one run of a model, 4,096 elements or one call. "
     "Ours is at VLEN 256 unless named.\n"
     "Against ncnn, the counts are weighted by LMUL. The engine runs every operator of each model.\n"
-    f"{cycles.UNIT}"
+    f"{cycles.UNIT}\n{float16_reading.UNIT}"
 )
 SUFFIXES = {"float32": "", "float64": " float64"}
 # The counting qemu has no hwprobe, so OpenBLAS cannot find out for itself.
@@ -76,7 +77,9 @@ def replay(command: Command, program: Path, trace_name: str) -> Profile:
         with tempfile.NamedTemporaryFile(dir=folder) as results:
             profile = count(command, program, trace, results.name)
             if trace_name in MODEL_NAMES:
-                run_module(official_wheel.venv_python(), "comparison", "replay", trace, results.name)
+                run_module(
+                    official_wheel.venv_python(), "comparison", "replay", trace, results.name
+                )
         (folder / "profile.json").write_text(json.dumps(profile))
 
     saved = once("counts", (command, sha256(program), trace), count_into) / "profile.json"
@@ -142,6 +145,7 @@ CASES: dict[str, Callable[[str], Result]] = {
         for model in OCR_NAMES
     },
     **cycles.cases("riscv64"),
+    **float16_reading.cases("VLEN 256"),
     **dict.fromkeys(MODEL_NAMES, whole_model),
     **{
         f"{operator}{suffix}": partial(elementwise, operator, dtype)
@@ -165,9 +169,13 @@ def measure(pattern: str = "*") -> list[Result]:
             "the cross compiler and the official wheel need x86-64. Run this suite there."
         )
     results = on_all_cores(lambda name: CASES[name](name), names)
-    charted = [f"{model} against ncnn" for model in RIVALLED_NAMES]
-    models = [result for result in results if result.name in charted]
-    if len(models) == len(RIVALLED_NAMES):
+    by_name = {result.name: result for result in results}
+    pairs = {
+        model: (f"{model} against ncnn", f"{model} in float16 against ncnn")
+        for model in RIVALLED_NAMES
+    }
+    if all(name in by_name for pair in pairs.values() for name in pair):
+        models = {model: (by_name[one], by_name[half]) for model, (one, half) in pairs.items()}
         OUTPUT.mkdir(exist_ok=True)
         chart.write(models, OUTPUT / "riscv64-speed.svg")
         say(f"Chart: {OUTPUT / 'riscv64-speed.svg'}")

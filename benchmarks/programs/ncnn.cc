@@ -19,7 +19,8 @@ int main(int count, char** words) {
   if (net.load_model((folder + "/model.ncnn.bin").c_str())) return 1;
 
   const auto size = [&](int from_end) { return std::stoi(words[count - 1 - from_end]); };
-  ncnn::Mat x = count == 7 ? ncnn::Mat(size(0), size(1)) : ncnn::Mat(size(0), size(1), size(2)), out;
+  ncnn::Mat x = count == 7 ? ncnn::Mat(size(0), size(1)) : ncnn::Mat(size(0), size(1), size(2)),
+            out;
   std::ifstream input(words[3], std::ios::binary);
   for (int i = 0; i < x.c; ++i) input.read(x.channel(i), sizeof(float) * x.w * x.h);
 

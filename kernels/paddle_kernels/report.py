@@ -8,9 +8,6 @@ import paddle
 
 from . import cores, cpus, library, trials
 
-# The largest difference allowed, as a share of the largest result. Rounding stays far below it.
-TOLERANCE = 1e-4
-
 
 def show_machine() -> None:
     loaded = library.loaded()
@@ -31,7 +28,7 @@ def show_row(trial: trials.Trial) -> bool:
     difference = np.abs(trial.ours - trial.theirs).max() / np.abs(trial.theirs).max()
     on, off = trial.seconds_on * 1e3, trial.seconds_off * 1e3
     print(f"{trial.name:24}{on:10.3f}{off:10.3f}{off / on:10.1f}{difference:12.0e}", flush=True)
-    return bool(difference <= TOLERANCE)
+    return bool(difference <= trial.tolerance)
 
 
 def show_comparison() -> bool:
@@ -41,9 +38,8 @@ def show_comparison() -> bool:
         return True
     print(f"\n{'':24}{'on, ms':>10}{'off, ms':>10}{'speed-up':>10}{'difference':>12}")
     wrong = [trial.name for trial in trials.operator_trials() if not show_row(trial)]
-    model = trials.model_trial()
-    if not show_row(model):
-        wrong.append(model.name)
+    model, *halves = trials.model_trials()
+    wrong += [trial.name for trial in (model, *halves) if not show_row(trial)]
     if wrong:
         print(f"\nWRONG: {', '.join(wrong)}. Set PADDLE_KERNELS=0, and send us this report.")
     else:
@@ -54,4 +50,8 @@ def show_comparison() -> bool:
         f"{model.name}, {height}x{width}, on {threads} thread{'s' * (threads > 1)}: "
         f"{on:.1f} ms with the engine, {off:.1f} ms without."
     )
+    if halves:
+        print(f"With PADDLE_FLOAT16=1: {halves[0].seconds_on * 1e3:.1f} ms.")
+    else:
+        print(f"PADDLE_FLOAT16=1 has no effect here: {library.float16_obstacle()}.")
     return not wrong

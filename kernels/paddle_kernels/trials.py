@@ -16,6 +16,8 @@ from paddle import inference, nn
 
 from . import cores, library, timing
 
+# The largest difference allowed, as a share of the largest result. Rounding stays well below it.
+TOLERANCE, FLOAT16_TOLERANCE = 1e-4, 0.1
 MODEL_NAME = "MobileNetV1 0.5"
 IMAGE_SHAPE = (1, 3, 224, 224)
 # The output channels and the stride of each of its separable convolutions.
@@ -32,6 +34,7 @@ class Trial(NamedTuple):
     theirs: Any
     seconds_on: float
     seconds_off: float
+    tolerance: float = TOLERANCE
 
 
 def tensor(*shape: int) -> Any:
@@ -88,22 +91,27 @@ def time_predictor(prefix: str) -> None:
     np.savez(prefix, output=output, seconds=seconds)
 
 
-def model_trial() -> Trial:
-    """The engine is chosen as a predictor is made, so each side gets a process of its own."""
-    sides = []
+def time_in_new_process(prefix: Path, **settings: str) -> tuple[Any, float]:
+    """The engine and its precision are chosen as a predictor is made, so each gets a process."""
+    command = [sys.executable, "-W", "ignore", "-m", __name__, str(prefix)]
+    if subprocess.call(command, env=os.environ | settings, cwd=prefix.parent):
+        words = " ".join(map("=".join, settings.items()))
+        sys.exit(f"error: the predictor failed with {words}. Send us this.")
+    with np.load(f"{prefix}.npz") as saved:
+        return saved["output"], float(saved["seconds"])
+
+
+def model_trials() -> Iterator[Trial]:
+    """In float32, and then in float16 if the CPU has that."""
     with tempfile.TemporaryDirectory() as folder:
         prefix = Path(folder, "model")
         save_model(prefix)
-        for setting in ("1", "0"):
-            command = [sys.executable, "-W", "ignore", "-m", __name__, str(prefix)]
-            if subprocess.call(command, env=os.environ | {"PADDLE_KERNELS": setting}, cwd=folder):
-                sys.exit(
-                    f"error: the predictor failed with PADDLE_KERNELS={setting}. Send us this."
-                )
-            with np.load(f"{prefix}.npz") as saved:
-                sides.append((saved["output"], float(saved["seconds"])))
-    (ours, on), (theirs, off) = sides
-    return Trial(MODEL_NAME, ours, theirs, on, off)
+        theirs, off = time_in_new_process(prefix, PADDLE_KERNELS="0", PADDLE_FLOAT16="0")
+        ours, on = time_in_new_process(prefix, PADDLE_FLOAT16="0")
+        yield Trial(MODEL_NAME, ours, theirs, on, off)
+        if not library.float16_obstacle():
+            ours, on = time_in_new_process(prefix, PADDLE_FLOAT16="1")
+            yield Trial("the same in float16", ours, theirs, on, off, FLOAT16_TOLERANCE)
 
 
 def operator_trials() -> Iterator[Trial]:

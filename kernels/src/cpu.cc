@@ -126,7 +126,8 @@ Choice<EngineLoops> ChooseFloat16() {
 #elif defined(__x86_64__)
   return {nullptr, "the engine has it only on RISC-V and Arm"};
 #else
-  return {nullptr, WITH_VECTORS ? "the compiler that built the library lacks it" : "the library was built without vector code"};
+  return {nullptr, WITH_VECTORS ? "the compiler that built the library lacks it"
+                                : "the library was built without vector code"};
 #endif
 }
 

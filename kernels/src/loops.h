@@ -206,8 +206,8 @@ struct PatchOf {
   int64_t pitch, step, rows, columns;
 };
 
-// The engine's loops for one type. Each works on a piece that fits the cache, and allocates nothing.
-// Images are channels last.
+// The engine's loops for one type. Each works on a piece that fits the cache, and allocates
+// nothing. Images are channels last.
 struct EngineLoops {
   int64_t (*lanes)();
   // A multiple of every tile's height.
@@ -225,21 +225,22 @@ struct EngineLoops {
                            int64_t pitch);
   void (*winograd_input)(const void* x, const ImageTile&, void* points, int64_t pitch,
                          void* scratch);
-  bool (*winograd_output)(const void* points, int64_t pitch, const TileOutputOf<void>&, const ImageTile&,
-                          void* scratch);
+  bool (*winograd_output)(const void* points, int64_t pitch, const TileOutputOf<void>&,
+                          const ImageTile&, void* scratch);
   // A tile's second block starts `block` columns after its first.
   void (*fourier_weights)(const void* taps, int64_t count, int64_t height, int64_t width,
                           const SpectrumOf<void>&, void* scratch);
   void (*fourier_input)(const void* x, const ImageTile&, int64_t block, const SpectrumOf<void>&,
                         void* scratch);
-  bool (*fourier_output)(const SpectrumOf<void>&, int64_t block, const TileOutputOf<void>&, const ImageTile&,
-                         void* scratch);
+  bool (*fourier_output)(const SpectrumOf<void>&, int64_t block, const TileOutputOf<void>&,
+                         const ImageTile&, void* scratch);
 
   // out = x op y + addend. The addend's data may be null. At most one of x and y has the step 0.
-  void (*combine)(Arithmetic, const OperandOf<void>& x, const OperandOf<void>& y, const OperandOf<void>& addend,
-                  const BlockOf<void>& out);
+  void (*combine)(Arithmetic, const OperandOf<void>& x, const OperandOf<void>& y,
+                  const OperandOf<void>& addend, const BlockOf<void>& out);
   void (*activate)(const Epilogue&, const void* x, int64_t x_pitch, const BlockOf<void>& out);
-  void (*copy)(const void* x, int64_t x_pitch, int64_t x_step, const BlockOf<void>& out, int64_t out_step);
+  void (*copy)(const void* x, int64_t x_pitch, int64_t x_step, const BlockOf<void>& out,
+               int64_t out_step);
 
   // Each of these four writes one pixel.
   void (*largest)(const PatchOf<void>&, void* out, int64_t channels);
@@ -247,7 +248,8 @@ struct EngineLoops {
   // The average again, written as float32 whatever the patch holds.
   void (*sum)(const PatchOf<void>&, float divisor, float* out, int64_t channels);
   // Blends the corners of a patch of two rows and two columns, by the weights of the second ones.
-  void (*blend)(const PatchOf<void>&, float row_weight, float column_weight, void* out, int64_t channels);
+  void (*blend)(const PatchOf<void>&, float row_weight, float column_weight, void* out,
+                int64_t channels);
 
   void (*to_float32)(const void* x, float* out, int64_t count);
   void (*from_float32)(const float* x, void* out, int64_t count);

@@ -23,7 +23,12 @@ CPUS = {
     "NEON": ("aarch64", "cortex-a53"),
     **{f"VLEN {bits}": ("riscv64", f"{RVV},vlen={bits}") for bits in (128, 256, 512, 1024)},
     "NEON FP16": ("aarch64", "neoverse-n1"),
-    **{f"Zvfh {bits}": ("riscv64", f"{RVV},zfh=true,zvfh=true,vlen={bits}") for bits in (128, 256, 512, 1024)},
+    **{
+        f"Zvfh {bits}": ("riscv64", f"{RVV},zfh=true,zvfh=true,vlen={bits}")
+        for bits in (128, 256, 512, 1024)
+    },
+    # It only converts to and from float16.
+    "Zvfhmin": ("riscv64", f"{RVV},zfh=true,zvfhmin=true"),
     "no V": ("riscv64", f"{RV64},v=false"),
     "no AVX2": ("x86_64", "Nehalem"),
 }
@@ -49,7 +54,7 @@ def compiler(machine):
 def emulator(cpu):
     """The words to put before a program, so that it runs on this CPU."""
     machine, model = CPUS[cpu]
-    if machine == NATIVE and cpu in ("AVX2", "NEON"):
+    if machine == NATIVE and cpu == "AVX2":
         return []
     debian = f"qemu-{machine} -L /usr/{machine}-linux-gnu"
     return [*shlex.split(os.environ.get(f"KERNELS_{machine.upper()}_QEMU", debian)), "-cpu", model]

@@ -5,6 +5,7 @@ import pytest
 from machines import PROJECT, compiler, emulator, output_of
 
 SCALAR = "none (plain rv64gc)"
+NO_ZVFH = "Linux does not list Zfh and Zvfh for this CPU"
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,38 @@ SCALAR = "none (plain rv64gc)"
 def test_choice(command, cpu, linux, answer):
     output = output_of(*command("test_choice", cpu), linux, env={"PADDLE_AVX512": 0})
     assert output.splitlines()[-1] == answer
+
+
+@pytest.mark.parametrize(
+    ("cpu", "linux", "answer"),
+    [
+        ("Zvfh 256", "today", "float16"),
+        # Only /proc/cpuinfo can tell, as on a vendor's Linux 6.6.
+        ("Zvfh 256", "no-hwprobe", "float16"),
+        ("Zvfh 256", "hwprobe-no-v", "the CPU lacks RVV 1.0"),
+        ("VLEN 256", "today", NO_ZVFH),
+        ("VLEN 256", "no-hwprobe", NO_ZVFH),
+        ("Zvfhmin", "today", NO_ZVFH),
+        ("no V", "today", "the CPU lacks RVV 1.0"),
+        ("NEON FP16", "today", "float16"),
+        ("NEON", "today", "the CPU lacks NEON's FP16"),
+        ("AVX2", "today", "the engine has it only on RISC-V and Arm"),
+    ],
+)
+def test_choice_of_float16(command, cpu, linux, answer):
+    assert output_of(*command("test_choice", cpu), linux, "float16").strip() == answer
+
+
+@pytest.mark.heavy
+def test_a_compiler_without_float16_builds_the_rest(tmp_path):
+    """Such a compiler does not define this macro."""
+    env = {"CXX": compiler("aarch64"), "CXXFLAGS": f"-include {tmp_path}/old.h"}
+    (tmp_path / "old.h").write_text("#undef __ARM_FEATURE_FP16_VECTOR_ARITHMETIC\n")
+    folder = tmp_path / "build"
+    output_of("cmake", "-S", PROJECT, "-B", folder, "-DPADDLE_KERNELS_WITH_PADDLE=OFF", env=env)
+    output_of("cmake", "--build", folder, "--target", "test_choice", "--parallel", 2)
+    output = output_of(*emulator("NEON FP16"), folder / "test_choice", "today", "float16")
+    assert output.strip() == "the compiler that built the library lacks it"
 
 
 def test_the_draft_is_refused_where_only_the_cpu_can_tell(build, tmp_path):

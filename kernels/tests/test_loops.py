@@ -23,6 +23,8 @@ def test_loops_on_random_shapes(command, cpu):
     ("machine", "target", "table"),
     [
         ("riscv64", "vector_loops", "kVectorLoops"),
+        ("riscv64", "float16_loops", "kFloat16Loops"),
+        ("aarch64", "float16_loops", "kFloat16Loops"),
         ("x86_64", "vector_loops", "kVectorLoops"),
         ("x86_64", "avx512_loops", "kAvx512Loops"),
     ],

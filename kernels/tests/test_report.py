@@ -17,7 +17,7 @@ from paddle_kernels import __main__, library, trials
 exp = ("exp", "float32")
 drifting = lambda: trials.tensor(99).exp() + library.calls()[exp].passed
 trials.operators = lambda: {"drifting": drifting}
-trials.model_trial = lambda: trials.Trial("steady", trials.np.ones(1), trials.np.ones(1), 1, 1)
+trials.model_trials = lambda: [trials.Trial("steady", trials.np.ones(1), trials.np.ones(1), 1, 1)]
 sys.exit(__main__.main())
 """
 
@@ -29,7 +29,10 @@ def test_it_names_the_target_and_compares():
     assert rows["Vectors"] in ("AVX2", "AVX-512", "NEON", "RVV 1.0")
     assert "may run on 1 of" in rows["CPU"] and rows["Cores"].startswith(f"{core}: ")
     assert {"conv2d", "softmax", "Every res"} <= rows.keys()
-    assert re.fullmatch(r"MobileNet.*: [\d.]+ ms with the engine, [\d.]+ ms without.", lines[-1])
+    assert re.fullmatch(r"MobileNet.*: [\d.]+ ms with the engine, [\d.]+ ms without.", lines[-2])
+    assert re.fullmatch(
+        r"With PADDLE_FLOAT16=1: [\d.]+ ms.|PADDLE_FLOAT16=1 has no effect here: .+", lines[-1]
+    )
 
 
 @pytest.fixture

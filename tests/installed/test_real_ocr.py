@@ -16,10 +16,13 @@ def test_a_page_is_read_on_x86_64(ours):
     complete(ours, "read_page.py", env={"PYTHONPATH": ocr.module_path(ours)})
 
 
-def test_a_small_page_is_read_on_aarch64(arm):
+@pytest.mark.parametrize("float16", [0, pytest.param(1, marks=pytest.mark.heavy)])
+def test_a_small_page_is_read_on_aarch64(arm, float16):
     env = {"PYTHONPATH": ocr.module_path(arm[-1], "aarch64"), "OMP_NUM_THREADS": 1}
-    output = output_of(*arm, "-B", PROGRAMS / "read_page.py", 256, 96, env=env)
-    assert "done" in output.splitlines(), output
+    output = output_of(
+        *arm, "-B", PROGRAMS / "read_page.py", 256, 96, env=env | {"PADDLE_FLOAT16": float16}
+    )
+    assert "done" in output.splitlines() and "no effect" not in output, output
 
 
 @pytest.mark.heavy

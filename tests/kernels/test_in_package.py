@@ -43,6 +43,6 @@ def test_the_module_and_the_variable_control_the_library(python, setting, report
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("program", ["awkward_calls.py", "concurrency.py"])
+@pytest.mark.parametrize("program", ["awkward_calls.py", "concurrency.py", "half_precision.py"])
 def test_hard_use_on_aarch64(arm, program):
     assert "done" in output_of(*arm, PROJECT / "tests/programs" / program).splitlines()

@@ -1,11 +1,11 @@
-"""The engine runs the real PP-OCRv4 graphs on every machine, and agrees with ONNX Runtime."""
+"""The engine runs the real OCR graphs on every machine, and agrees with ONNX Runtime."""
 
 import runpy
 
 import pytest
 
 import kernels_project
-from benchmarks import environments
+from benchmarks import environments, float16_reading
 from benchmarks.engine_counts import run_subgraphs, subgraph_files
 from support import output_of
 
@@ -40,3 +40,25 @@ def test_under_emulation(shared, cpu, tmp_path):
 def test_under_a_sanitizer(shared, sanitizer, avx512, tmp_path):
     program = machines["build"](shared, "run_subgraph", sanitizer=sanitizer)
     check_graphs([program], 4, tmp_path, PADDLE_AVX512=avx512)
+
+
+@pytest.fixture(params=["NEON FP16", "Zvfh 256"])
+def with_float16(shared, request):
+    program = machines["build"](shared, "run_subgraph", machines["CPUS"][request.param][0])
+    return [*machines["emulator"](request.param), program]
+
+
+@pytest.mark.parametrize("name", float16_reading.RECOGNISERS)
+def test_clean_lines_read_the_same_in_float16(with_float16, name):
+    lines = float16_reading.read_lines(with_float16, name, "clean", 6)
+    assert lines.float16 == lines.float32
+    # The recognisers, being made for Chinese, often leave out spaces.
+    assert "".join(lines.float16).replace(" ", "") == "".join(lines.true).replace(" ", "")
+
+
+@pytest.mark.parametrize("name", ["det", "v6 small det"])
+def test_a_white_word_on_black_is_found_in_float16(with_float16, name, tmp_path):
+    """It takes the older detector's values close to the largest float16."""
+    model = float16_reading.with_lines(name, "white word", 3)
+    output_of(*with_float16, subgraph_files(model, "float16") / "case", 1, 1, tmp_path / "output")
+    run_subgraphs("check", model, tmp_path / "output0", "float16")

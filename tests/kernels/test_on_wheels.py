@@ -32,6 +32,7 @@ def differences(python, report, *options):
 def assert_reports(command, target):
     output = output_of(*command, "-m", "paddle_kernels")
     assert f"Vectors  {target}" in output and "Every result agrees" in output, output
+    assert ("With PADDLE_FLOAT16=1: " in output) == (target == "NEON"), output
 
 
 def test_the_x86_64_wheel(tmp_path):
@@ -129,15 +130,17 @@ def test_it_compiles_for_riscv64_with_gcc_14(gcc_14, tmp_path):
     assert "RISC-V" in output_of("readelf", "-h", folder / "libpaddle_kernels.so")
 
 
-def test_the_loops_are_right_with_debian_13s_gcc_and_highway(gcc_14):
+def test_the_loops_are_right_with_debian_13s_gcc_and_highway(gcc_14, tmp_path):
     highway = once(
         "highway-1.2",
         (),
         lambda to: debian.unpack(to, "trixie", "amd64", ["libhwy-dev"], alone=True),
     )
     env = kernels_project.build_environment() | kernels_project.machines_environment()
-    env |= {"KERNELS_RISCV64_CXX": gcc_14, "PYTHONPATH": kernels_project.libraries()}
+    env |= {"KERNELS_RISCV64_CXX": gcc_14}
     env |= {"CMAKE_PREFIX_PATH": highway / "usr"}
     files = [PROJECT / f"tests/test_{name}.py" for name in ("accuracy", "choice", "loops")]
-    options = ["-pno:cacheprovider", "-k", "VLEN or riscv64 or draft"]
-    output_of(official_wheel.venv_python(), "-B", "-m", "pytest", *options, *files, env=env)
+    files.append(PROJECT / "tests/engine/test_float16.py")
+    options = ["-pno:cacheprovider", "-k", "VLEN or Zvfh or riscv64 or draft"]
+    python = kernels_project.venv_with_kernels(tmp_path / "venv")
+    output_of(python, "-B", "-m", "pytest", *options, *files, env=env)

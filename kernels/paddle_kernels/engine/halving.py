@@ -112,7 +112,9 @@ class Halving:
         return new or replace(node, inputs=self.as_type(inputs, SINGLE))
 
 
-def halved(subgraphs: Sequence[Subgraph], release: Callable[[], None] = lambda: None) -> list[Subgraph]:
+def halved(
+    subgraphs: Sequence[Subgraph], release: Callable[[], None] = lambda: None
+) -> list[Subgraph]:
     model, results = Model(release), []
     for old in subgraphs:
         precision.add_delicate(old, True, model.delicate)

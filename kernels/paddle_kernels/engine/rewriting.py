@@ -7,8 +7,8 @@ from typing import IO
 from .. import library
 from .formats.graph import Call
 from .formats.parameters import PLACEHOLDER_RECORD
-from .partitioning import Partition
 from .halving import halved
+from .partitioning import Partition
 from .runtime import Prepared
 from .subgraph import Subgraph
 

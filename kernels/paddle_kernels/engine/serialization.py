@@ -24,7 +24,11 @@ def text(words: str) -> bytes:
 class Serializer:
     """The description points into arrays, which this object keeps alive."""
 
-    def __init__(self, locate: Locate = lambda array: (array.ctypes.data, False), file: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        locate: Locate = lambda array: (array.ctypes.data, False),
+        file: dict[str, Any] | None = None,
+    ) -> None:
         """`file` describes the mapped one, for the engine to check before it reads that again."""
         self.locate, self.file = locate, file
         self.arrays: list[Array] = []
@@ -78,7 +82,11 @@ class Serializer:
                 node.fields if node.kind == "TransposedConvolution" else node.fields.get("groups")
             )
             packing = (node.kind, repr(settings)) if node.scale is None else (node,)
-            fields |= {"weights": node.weights, "shared_as": self.shared_as(node.weights, node.dtype, *packing), "type": node.dtype}
+            fields |= {
+                "weights": node.weights,
+                "shared_as": self.shared_as(node.weights, node.dtype, *packing),
+                "type": node.dtype,
+            }
             for name, values in (("scale", node.scale), ("bias", node.bias)):
                 if values is not None:
                     fields[name] = np.array(values, "float32")

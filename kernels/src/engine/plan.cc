@@ -12,7 +12,9 @@
 namespace paddle_kernels::engine {
 namespace {
 
-const EngineLoops* LoopsIfAny(Type type) { return HasVectorLoops(type) ? &LoopsFor(type) : nullptr; }
+const EngineLoops* LoopsIfAny(Type type) {
+  return HasVectorLoops(type) ? &LoopsFor(type) : nullptr;
+}
 
 }  // namespace
 
@@ -96,7 +98,9 @@ void Plan::FoldNode() {
   }
   // An overflow can be handled only in a run.
   const auto may_overflow = [](const Step& step) { return step.type == Type::kFloat16; };
-  if (bytes > kLargestFoldedBytes || std::any_of(steps_.begin() + first_step_of_node_, steps_.end(), may_overflow)) return;
+  if (bytes > kLargestFoldedBytes ||
+      std::any_of(steps_.begin() + first_step_of_node_, steps_.end(), may_overflow))
+    return;
   for (size_t i = first_buffer_of_node_; i < buffers_.size(); ++i) {
     if (buffers_[i].home != kArena) continue;
     constant_addresses_[i] = constants_.emplace_back(buffers_[i].bytes, Type::kBool).data();
@@ -107,7 +111,8 @@ void Plan::FoldNode() {
   const Arena scratch(scratch_bytes_);
   std::atomic<bool> unused;
   for (size_t i = first_step_of_node_; i < steps_.size(); ++i) {
-    steps_[i].run({LoopsIfAny(steps_[i].type), Team::Alone(), constant_addresses_.data(), scratch.data(), 0, false, unused});
+    steps_[i].run({LoopsIfAny(steps_[i].type), Team::Alone(), constant_addresses_.data(),
+                   scratch.data(), 0, false, unused});
   }
   steps_.resize(first_step_of_node_);
 }
@@ -174,8 +179,8 @@ bool Plan::Execute(const void* const* inputs, void* const* outputs, double* seco
   return !overflowed;
 }
 
-void Plan::ExecuteIn(char* arena, const Team& team, std::atomic<bool>& overflowed, const void* const* inputs, void* const* outputs,
-                     double* seconds) const {
+void Plan::ExecuteIn(char* arena, const Team& team, std::atomic<bool>& overflowed,
+                     const void* const* inputs, void* const* outputs, double* seconds) const {
   std::vector<char*> addresses = constant_addresses_;
   for (size_t i = 0; i < buffers_.size(); ++i) {
     const Buffer& buffer = buffers_[i];
@@ -185,7 +190,8 @@ void Plan::ExecuteIn(char* arena, const Team& team, std::atomic<bool>& overflowe
                                                   : outputs[buffer.place];
     addresses[i] = static_cast<char*>(const_cast<void*>(address));
   }
-  Run run{nullptr, team, addresses.data(), arena + buffer_bytes_, scratch_pitch(), false, overflowed};
+  Run run{nullptr,         team,  addresses.data(), arena + buffer_bytes_,
+          scratch_pitch(), false, overflowed};
   using Clock = std::chrono::steady_clock;
   int done = 0;
   try {

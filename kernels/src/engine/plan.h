@@ -39,7 +39,9 @@ struct Run {
   Address operator[](const std::optional<Tensor>& x) const { return x ? (*this)[*x] : Address{}; }
 
   // For the early stages of a fast method, whose last one looks for overflow itself.
-  Run Unwatched() const { return {loops, team, buffers, scratch, scratch_pitch, false, overflowed}; }
+  Run Unwatched() const {
+    return {loops, team, buffers, scratch, scratch_pitch, false, overflowed};
+  }
 
   // Calls task(index, scratch) for each index. A task must not throw. Its result must not depend on
   // how the work was divided, which is what gives the same bits on any number of threads.
@@ -92,12 +94,12 @@ class Plan {
   int64_t arena_bytes() const { return buffer_bytes_ + threads * scratch_pitch(); }
   const Tensors& outputs() const { return outputs_; }
 
-  // Returns false, with the outputs unfinished, if float16 overflows. If `seconds` is not null, each
-  // node's time is added to it.
+  // Returns false, with the outputs unfinished, if float16 overflows. If `seconds` is not null,
+  // each node's time is added to it.
   bool Execute(const void* const* inputs, void* const* outputs, double* seconds = nullptr) const;
   // The same inside another plan's step, which provides arena_bytes() of memory and its threads.
-  void ExecuteIn(char* arena, const Team&, std::atomic<bool>& overflowed, const void* const* inputs, void* const* outputs,
-                 double* seconds = nullptr) const;
+  void ExecuteIn(char* arena, const Team&, std::atomic<bool>& overflowed, const void* const* inputs,
+                 void* const* outputs, double* seconds = nullptr) const;
 
   const int threads;
 

@@ -19,7 +19,8 @@ class Team {
   // All teams together keep at most this many threads busy, their callers included.
   static void AllowCores(int cores);
 
-  // Calls task(first, end, member) on ranges that cover `count` indices. Members are numbered from 0.
+  // Calls task(first, end, member) on ranges that cover `count` indices. Members are numbered from
+  // 0.
   template <class F>
   void Share(int64_t count, const F& task) const {
     Share(count, &task, [](const void* f, int64_t first, int64_t end, int member) {

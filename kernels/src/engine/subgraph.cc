@@ -13,7 +13,8 @@ void RequireUnchanged(const Field& file) {
   struct stat now;
   if (stat(std::string(file["path"].text()).c_str(), &now) != 0) return;
   const int64_t changed = now.st_mtim.tv_sec * 1'000'000'000 + now.st_mtim.tv_nsec;
-  Require(static_cast<int64_t>(now.st_ino) != file["inode"].integer() || changed == file["changed"].integer(),
+  Require(static_cast<int64_t>(now.st_ino) != file["inode"].integer() ||
+              changed == file["changed"].integer(),
           "the file of parameters has been overwritten");
 }
 
@@ -124,7 +125,8 @@ int64_t Subgraph::UsualArenaBytes() const {
 const Subgraph& Subgraph::InFloat32() const {
   std::unique_lock lock(engine_mutex);
   if (in_float32_) return *in_float32_;
-  // Other models go on while the weights are packed. If two callers do that at once, one copy stays.
+  // Other models go on while the weights are packed. If two callers do that at once, one copy
+  // stays.
   lock.unlock();
   const Field description = Field::Parse(float32_description_->bytes, float32_description_->base);
   if (description.has("file")) RequireUnchanged(description["file"]);

@@ -29,8 +29,8 @@ class Subgraph {
   ~Subgraph();
 
   using Allocator = std::function<void*(const Shape&, Type)>;
-  // Calls `allocate` once for each output, in order. Returns whether float16 overflowed, so that the
-  // run was redone in float32.
+  // Calls `allocate` once for each output, in order. Returns whether float16 overflowed, so that
+  // the run was redone in float32.
   bool Run(const std::vector<Argument>& inputs, const Allocator& allocate) const;
 
   // Of the inputs' data, this reads only what decides a shape.

@@ -23,7 +23,9 @@ inline const Loops& FloatLoops() { return *UsableLoops(); }
 
 inline constexpr TypeInfo kTypes[] = {
     {"float32", 4, []() -> const EngineLoops* { return UsableLoops(); }},
-    {"int32", 4, nullptr}, {"int64", 8, nullptr}, {"bool", 1, nullptr},
+    {"int32", 4, nullptr},
+    {"int64", 8, nullptr},
+    {"bool", 1, nullptr},
     // Only within a subgraph. paddle_kernels/engine/precision.py says which nodes take it.
     {"float16", 2, UsableFloat16Loops}};
 

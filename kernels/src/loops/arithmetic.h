@@ -59,8 +59,7 @@ void Combine(Arithmetic op, const Operand& x, const Operand& y, const Operand& a
   CombineWith<Medium<Real>>(op, x, y, addend, out);
 }
 
-void CopyBlock(const Real* x, int64_t x_pitch, int64_t x_step, const Block& out,
-               int64_t out_step) {
+void CopyBlock(const Real* x, int64_t x_pitch, int64_t x_step, const Block& out, int64_t out_step) {
   if (out_step == 1) {
     return CopyRows(x, x_pitch, x_step, out.data, out.pitch, out.rows, out.columns);
   }

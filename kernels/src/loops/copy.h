@@ -56,15 +56,16 @@ void CopyEvenColumns(D d, const Real* x, int64_t x_pitch, Real* out, int64_t out
 // on many CPUs.
 constexpr bool kGathersPay = kIsRvv;
 
-// Highway has no word for RVV's strided loads and stores, and gathers no float16. Both of these take
-// up to a Medium vector of elements.
+// Highway has no word for RVV's strided loads and stores, and gathers no float16. Both of these
+// take up to a Medium vector of elements.
 #if HWY_TARGET == HWY_RVV
 PADDLE_KERNELS_INLINE auto LoadStrided(const Real* x, int64_t step, int64_t count) {
   const auto* from = reinterpret_cast<const NativeReal*>(x);
   return BY_TYPE(__riscv_vlse32_v_f32m4, __riscv_vlse16_v_f16m4)(from, step * sizeof(Real), count);
 }
 
-PADDLE_KERNELS_INLINE void StoreStrided(Vec<Medium<Real>> v, Real* out, int64_t step, int64_t count) {
+PADDLE_KERNELS_INLINE void StoreStrided(Vec<Medium<Real>> v, Real* out, int64_t step,
+                                        int64_t count) {
   auto* to = reinterpret_cast<NativeReal*>(out);
   BY_TYPE(__riscv_vsse32, __riscv_vsse16)(to, step * sizeof(Real), v, count);
 }

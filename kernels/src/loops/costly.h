@@ -1,4 +1,5 @@
-// The activations that need too many registers to run on a tile. All but gelu are computed in float32.
+// The activations that need too many registers to run on a tile. All but gelu are computed in
+// float32.
 #pragma once
 
 #include <fenv.h>
@@ -18,7 +19,7 @@ namespace {
 // max(x, 0) - |x| tail(|x|), good to 5e-4. The fourth root of the normal distribution's tail is so
 // smooth that a short polynomial fits it, from 0 to 5. As in Paddle, minus infinity gives NaN.
 void GeluLoop(const Real* x, Real* out, int64_t count) {
-  static constexpr float kRoot[] = {0.8408203f,   -0.1660156f,   -0.0552063f,
+  static constexpr float kRoot[] = {0.8408203f,   -0.1660156f,  -0.0552063f,
                                     0.009643555f, 0.002250671f, -0.0003974438f};
   const Narrow<Real> d;
   const auto gelu = [&](auto v) {
@@ -62,13 +63,13 @@ void SimpleLoop(const float* x, float* out, int64_t count, float, float) {
 }
 
 // In the order of Activation, from kSigmoid on.
-constexpr RowLoop kCostlyLoops[] = {UnaryLoop<kSigmoid, Medium<float>>,
-                                    UnaryLoop<kSilu, Medium<float>>,
-                                    UnaryLoop<kGelu, Medium<float>>,
-                                    UnaryLoop<kGeluTanh, Medium<float>>,
-                                    UnaryLoop<kTanh, Medium<float>>,
-                                    UnaryLoop<kExp, Medium<float>>,
-                                    UnaryLoop<kLog, Medium<float>>,
+constexpr RowLoop kCostlyLoops[] = {UnaryLoop<kSigmoid, Medium<float> >,
+                                    UnaryLoop<kSilu, Medium<float> >,
+                                    UnaryLoop<kGelu, Medium<float> >,
+                                    UnaryLoop<kGeluTanh, Medium<float> >,
+                                    UnaryLoop<kTanh, Medium<float> >,
+                                    UnaryLoop<kExp, Medium<float> >,
+                                    UnaryLoop<kLog, Medium<float> >,
                                     SimpleLoop<Activation::kSqrt>,
                                     SimpleLoop<Activation::kRsqrt>,
                                     PowLoop,

@@ -52,14 +52,16 @@ PADDLE_KERNELS_INLINE void AddRowsInOrder(const Real* x, const Real* weights, in
 template <int kWidth, int kStride, bool kAtEdge, class L, int... kPixel, int... kTap,
           int... kColumn, class... V>
 PADDLE_KERNELS_INLINE void DepthwiseTile(const Depthwise& layer, const Strip& strip, L lanes,
-                                         int64_t channel, Indices<kPixel...> pixels, Indices<kTap...> taps,
-                                         Indices<kColumn...> columns, V... sum) {
+                                         int64_t channel, Indices<kPixel...> pixels,
+                                         Indices<kTap...> taps, Indices<kColumn...> columns,
+                                         V... sum) {
   const int64_t step = layer.channels, first = strip.first, end = strip.end;
   const Real* weights = layer.weights + strip.weights + channel;
   const Real* x = layer.x + strip.x + channel;
   // Wider windows would need more registers than there are.
   constexpr bool kInOrder = kIsRvv && !kAtEdge && kStride == 1 && kWidth <= 5;
-  if constexpr (kInOrder) AddRowsInOrder<kStride>(x, weights, step, strip, lanes, pixels, taps, columns, sum...);
+  if constexpr (kInOrder)
+    AddRowsInOrder<kStride>(x, weights, step, strip, lanes, pixels, taps, columns, sum...);
   for (int64_t left = kInOrder ? 0 : strip.taps_down; left > 0; --left, x += strip.x_pitch) {
     if constexpr (kWidth > 0) {
       [&](auto... weight) PADDLE_KERNELS_LAMBDA {

@@ -36,7 +36,8 @@ PADDLE_KERNELS_INLINE void Finish(D d, const Epilogue& epilogue, V&... v) {
       break;
     case Activation::kHardSwish:
       // The gate takes the scale, so that nothing overflows where the result does not.
-      ((v = Mul(v, Mul(Min(Max(Add(v, Splat(d, 3)), Splat(d, 0)), Splat(d, 6)), Splat(d, scale)))), ...);
+      ((v = Mul(v, Mul(Min(Max(Add(v, Splat(d, 3)), Splat(d, 0)), Splat(d, 6)), Splat(d, scale)))),
+       ...);
       if (shift != 0) ((v = Add(v, Splat(d, shift))), ...);
       return;
     case Activation::kLeakyRelu:

@@ -12,8 +12,8 @@ constexpr float kCos8 = 0.92387953251f, kSin8 = 0.38268343237f, kCos4 = 0.707106
 constexpr float kCosines[] = {1,  kCos8,  kCos4,  kSin8,  0, -kSin8, -kCos4, -kCos8,
                               -1, -kCos8, -kCos4, -kSin8, 0, kSin8,  kCos4,  kCos8};
 
-// The inverse transform leaves out a factor of 1/256. float16 has too little range for the weights to
-// take all of it, so there the image takes a share.
+// The inverse transform leaves out a factor of 1/256. float16 has too little range for the weights
+// to take all of it, so there the image takes a share.
 constexpr float kImageFactor = kIsFloat16 ? 1.f / kFourierSide : 1;
 constexpr float kWeightFactor = 1 / (kFourierSide * kFourierSide * kImageFactor);
 
@@ -134,8 +134,8 @@ void FourierWeights(const Real* taps, int64_t count, int64_t height, int64_t wid
   }
 }
 
-void FourierInput(const Real* x, const ImageTile& original, int64_t block,
-                  const Spectrum& spectrum, Real* scratch) {
+void FourierInput(const Real* x, const ImageTile& original, int64_t block, const Spectrum& spectrum,
+                  Real* scratch) {
   const ImageTile tile = original;
   const Spectrum to = spectrum;
   const Single d;

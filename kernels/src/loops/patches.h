@@ -39,7 +39,8 @@ void AveragePatch(const Patch& original, float divisor, Out* out, int64_t channe
       int64_t left = patch.columns;
       // Sums of four do not wait for each other.
       for (; left >= 4; left -= 4, x += 4 * step) {
-        total = Add(total, Add(Add(read(x), read(x + step)), Add(read(x + 2 * step), read(x + 3 * step))));
+        total = Add(total,
+                    Add(Add(read(x), read(x + step)), Add(read(x + 2 * step), read(x + 3 * step))));
       }
       for (; left > 0; --left, x += step) total = Add(total, read(x));
     }

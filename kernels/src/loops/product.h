@@ -61,7 +61,9 @@ struct RowValues<D, 16 / sizeof(Real)> {
   PADDLE_KERNELS_INLINE Vec<D> AddProduct(Vec<D> weights, Vec<D> sum) const {
 #ifdef FLOAT16
     // GCC turns this one's intrinsic into a broadcast and a product, which is half as much again.
-    asm("fmla %0.8h, %1.8h, %2.h[%3]" : "+w"(sum.raw) : "w"(weights.raw), "x"(values.raw), "i"(kStep));
+    asm("fmla %0.8h, %1.8h, %2.h[%3]"
+        : "+w"(sum.raw)
+        : "w"(weights.raw), "x"(values.raw), "i"(kStep));
     return sum;
 #else
     return Vec<D>(vfmaq_laneq_f32(sum.raw, weights.raw, values.raw, kStep));
@@ -92,13 +94,16 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const Real* weig
     for (int i = 0; i < kRows; ++i) starts[i] = product.x + offsets[row + i];
   } else {
 #pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) starts[i] = i ? starts[i - 1] + product.x_pitch : product.x + row * product.x_pitch;
+    for (int i = 0; i < kRows; ++i)
+      starts[i] = i ? starts[i - 1] + product.x_pitch : product.x + row * product.x_pitch;
   }
 
   // The tile's rows are far apart in the output, so the CPU does not fetch them by itself.
   if constexpr (!HWY_ARCH_RISCV) {
     const Real* out = product.out + row * product.out_pitch + column;
-    Unroll(Upto<kRows>(), [&](int) PADDLE_KERNELS_LAMBDA { __builtin_prefetch(out, 1), out += product.out_pitch; });
+    Unroll(Upto<kRows>(), [&](int) PADDLE_KERNELS_LAMBDA {
+      __builtin_prefetch(out, 1), out += product.out_pitch;
+    });
   }
 
   const auto steps = [&](auto numbers, int64_t first) PADDLE_KERNELS_LAMBDA {
@@ -202,8 +207,7 @@ template <int kVectors>
 PADDLE_KERNELS_INLINE void MultiplyPanelOf(const Product& product, const Real* weights,
                                            int64_t column) {
   if constexpr (kIsRvv && kVectors % 2 == 0) {
-    MultiplyPanel<ScalableTag<Real, kVectors / 2>, TileRows(kVectors), 1>(product, weights,
-                                                                           column);
+    MultiplyPanel<ScalableTag<Real, kVectors / 2>, TileRows(kVectors), 1>(product, weights, column);
   } else if constexpr (kVectors < 4 || !kNarrowPanels) {
     MultiplyPanel<Single, TileRows(kVectors), kVectors>(product, weights, column);
   }
@@ -225,7 +229,8 @@ PADDLE_KERNELS_INLINE void FinishRow(const Product& product, const float* totals
                                      int64_t column, int64_t count) {
   const int64_t corner = row * product.out_pitch + column;
   ForChannels<Widenable>(count, [&](auto lanes, int64_t i) PADDLE_KERNELS_LAMBDA {
-    auto sum = Add(Narrowed(lanes.d, lanes.wide().Read(totals + i)), lanes.Read(product.bias + column + i));
+    auto sum = Add(Narrowed(lanes.d, lanes.wide().Read(totals + i)),
+                   lanes.Read(product.bias + column + i));
     if (product.residual) sum = Add(sum, lanes.Read(product.residual + corner + i));
     Finish(lanes.d, product.epilogue, sum);
     lanes.Write(sum, product.out + corner + i);
@@ -233,8 +238,8 @@ PADDLE_KERNELS_INLINE void FinishRow(const Product& product, const float* totals
 }
 
 // Cuts a long sum into pieces, and adds up those in float32.
-[[maybe_unused]] void MultiplyPanelInPieces(const Product& whole, const Real* weights, int64_t column,
-                           int64_t vectors) {
+[[maybe_unused]] void MultiplyPanelInPieces(const Product& whole, const Real* weights,
+                                            int64_t column, int64_t vectors) {
   constexpr int64_t kRows = kIsRvv ? 2 * kRowMultiple : kRowMultiple;
   const int64_t width = vectors * Width(Single());
   const auto even_share = [](int64_t count, int64_t most) {
@@ -245,7 +250,8 @@ PADDLE_KERNELS_INLINE void FinishRow(const Product& product, const float* totals
   const int64_t runs = even_share(whole.runs, HWY_MAX(kLongestFloat16Sum / whole.depth, 1));
   const int64_t depth = (even_share(whole.depth, kLongestFloat16Sum) + 7) / 8 * 8;
   // RVV's vectors have no fixed size.
-  float* totals = static_cast<float*>(__builtin_alloca_with_align(kRows * width * 8, 8 * kCacheLine));
+  float* totals =
+      static_cast<float*>(__builtin_alloca_with_align(kRows * width * 8, 8 * kCacheLine));
   Real *sums = reinterpret_cast<Real*>(totals + kRows * width), *zeros = sums + kRows * width;
   Fill(zeros, width, 0);
   Product piece = whole;
@@ -266,7 +272,8 @@ PADDLE_KERNELS_INLINE void FinishRow(const Product& product, const float* totals
         }
         ForWidenable(piece.rows * width, [&](auto lanes, int64_t i) PADDLE_KERNELS_LAMBDA {
           const auto wide = lanes.wide();
-          wide.Write(Add(wide.Read(totals + i), Widened(lanes.d, lanes.Read(sums + i))), totals + i);
+          wide.Write(Add(wide.Read(totals + i), Widened(lanes.d, lanes.Read(sums + i))),
+                     totals + i);
         });
       }
     }

@@ -9,8 +9,8 @@ namespace {
 // Each output of a tile carries the rounding error of the tile's largest values. That is too much
 // for a pixel that is far smaller than the rest, so each pixel's size is measured, as its energy.
 #ifdef FLOAT16
-// A square would overflow, so the energy is the largest magnitude. As integers, magnitudes keep their
-// order, and infinity and NaN come last.
+// A square would overflow, so the energy is the largest magnitude. As integers, magnitudes keep
+// their order, and infinity and NaN come last.
 template <class D>
 PADDLE_KERNELS_INLINE Vec<D> AddEnergy(D d, Vec<D> v, Vec<D> energy) {
   const RebindToUnsigned<D> bits;

@@ -70,7 +70,8 @@ PADDLE_KERNELS_INLINE void ToPoints(D d, Read read, Write write) {
       write(i, Add(even, odd));
       write(i + 1, Sub(even, odd));
     } else {
-      const auto even = NegMulAdd(x2, Splat(d, other_squared), x4), odd = NegMulAdd(x1, Splat(d, other_squared), x3);
+      const auto even = NegMulAdd(x2, Splat(d, other_squared), x4),
+                 odd = NegMulAdd(x1, Splat(d, other_squared), x3);
       write(i, MulAdd(odd, Splat(d, point), even));
       write(i + 1, NegMulAdd(odd, Splat(d, point), even));
     }

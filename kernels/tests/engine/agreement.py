@@ -59,8 +59,14 @@ class Run:
     def tolerances(self, precision="float32"):
         """One run's error can be small by luck, so this adds runs that are rounded differently."""
         with library.turned_off():
-            nudged = [self.model.nudged_outputs(self.pair, seed, precision) for seed in range(NUDGED_RUNS)]
-        return list(map(partial(accuracy.tolerance, precision=precision), self.exacts, self.singles, *nudged))
+            nudged = [
+                self.model.nudged_outputs(self.pair, seed, precision) for seed in range(NUDGED_RUNS)
+            ]
+        return list(
+            map(
+                partial(accuracy.tolerance, precision=precision), self.exacts, self.singles, *nudged
+            )
+        )
 
     def fault(self, outputs):
         def first_beyond(tolerances):

@@ -167,7 +167,9 @@ class Model:
 
         def nudged(array):
             if array.dtype == "float32":
-                array = array * (1 + chance.integers(-1, 2, array.shape) * float(np.finfo(precision).eps))
+                array = array * (
+                    1 + chance.integers(-1, 2, array.shape) * float(np.finfo(precision).eps)
+                )
                 array = np.asarray(array, "float32")
             return paddle.to_tensor(array)
 

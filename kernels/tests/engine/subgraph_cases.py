@@ -38,7 +38,12 @@ def write_cases(seed, precision, files, runs):
             continue
         folder = Path(f"case-{seed}-{run.name}")
         folder.mkdir()
-        write_case(folder / "case", subgraph, [run.pair[fed.index(one)] for one in subgraph.inputs], precision)
+        write_case(
+            folder / "case",
+            subgraph,
+            [run.pair[fed.index(one)] for one in subgraph.inputs],
+            precision,
+        )
         for place, index in enumerate(map(fetched.index, subgraph.outputs)):
             expected = run.singles[index], run.exacts[index], tolerances[index]
             np.savez(folder / f"expected{place}", *expected)

@@ -1,8 +1,8 @@
 // Runs one subgraph without Paddle: under a sanitizer, or on another machine's emulator.
 //
 // tests/engine/subgraph_files.py writes the file, which holds the subgraph and its inputs. Each
-// output's file holds its rank and its sizes as int64, and then its elements. If float16 overflowed,
-// there is also an empty file, OUT_PREFIX-redone.
+// output's file holds its rank and its sizes as int64, and then its elements. If float16
+// overflowed, there is also an empty file, OUT_PREFIX-redone.
 #include <atomic>
 #include <cstring>
 #include <fstream>

@@ -62,13 +62,14 @@ class Fourier {
               [&](int64_t first, int64_t width) { panels.emplace_back(first, width); });
     plan.Add(weights_, {}, [=, *this](const Run& run) {
       const TiledLayer& layer = tiling_.layer;
-      run.Unwatched().Share(panels.size(), weights_.count() * kWorkPerElement, [&](int64_t i, char* own) {
-        const auto [first, width] = panels[i];
-        run.loops->fourier_weights(
-            layer.weights.from(first), in_ * width, layer.height.kernel, layer.width.kernel,
-            {run[weights_] + first * in_, weights_.strides[0], in_ * out_row_},
-            Address::Of(own, type_));
-      });
+      run.Unwatched().Share(
+          panels.size(), weights_.count() * kWorkPerElement, [&](int64_t i, char* own) {
+            const auto [first, width] = panels[i];
+            run.loops->fourier_weights(
+                layer.weights.from(first), in_ * width, layer.height.kernel, layer.width.kernel,
+                {run[weights_] + first * in_, weights_.strides[0], in_ * out_row_},
+                Address::Of(own, type_));
+          });
     });
     plan.Add(layer.out, {layer.x, layer.residual, weights_, points_, sums_},
              [*this](const Run& run) {
@@ -100,10 +101,9 @@ class Fourier {
       const Address scratch = Address::Of(own, type_);
       tiling_.Finish(run, first + i, scratch, [&] {
         return run.loops->fourier_output(
-              {run[sums_] + i * kRowsOfTile * 2 * out_row_, out_pitch, out_row_},
-              Outputs(layer.width),
-              {run[layer.out], layer.bias, run[layer.residual], layer.epilogue},
-              tiling_.Output(first + i), scratch);
+            {run[sums_] + i * kRowsOfTile * 2 * out_row_, out_pitch, out_row_},
+            Outputs(layer.width), {run[layer.out], layer.bias, run[layer.residual], layer.epilogue},
+            tiling_.Output(first + i), scratch);
       });
     });
   }

@@ -46,7 +46,8 @@ class Cast : public SingleOutputNode {
   explicit Cast(const Field& node) : type_(node["type"].type()) {}
 
   Tensor PlanOutput(Plan& plan, const Tensors& inputs) const override {
-    if (HasVectorLoops(inputs[0].type) && HasVectorLoops(type_)) return Converted(plan, inputs[0], type_);
+    if (HasVectorLoops(inputs[0].type) && HasVectorLoops(type_))
+      return Converted(plan, inputs[0], type_);
     const Tensor out = BroadcastOutput(plan, inputs, type_);
     WithType(inputs[0].type, [&](auto from) {
       WithType(type_, [&](auto to) {

@@ -29,7 +29,7 @@ class LayerNorm : public SingleOutputNode {
     plan.Add(out, {x, scale, bias}, [=](const Run& run) {
       ShareRows(run, rows, columns, [&](int64_t row, int64_t count) {
         FloatLoops().normalize(run[x] + row * columns, run[scale], run[bias], epsilon_,
-                             run[out] + row * columns, count, columns);
+                               run[out] + row * columns, count, columns);
       });
     });
     return out;

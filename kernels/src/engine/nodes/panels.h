@@ -103,9 +103,9 @@ class Panels {
         in_panel.clear();
         for (int64_t n = first; n < first + count; ++n) in_panel.push_back(offsets[n] - *lowest);
         for (int64_t k = top; k < top + height; ++k) to[k] = order[k] * width;
-        LoopsFor(type)
-            .pack({Address::Of(source.data, source.type) + *lowest, &from[top], &to[top], height,
-                   in_panel.data(), &scales[first], count, values_.data() + first * depth});
+        LoopsFor(type).pack({Address::Of(source.data, source.type) + *lowest, &from[top], &to[top],
+                             height, in_panel.data(), &scales[first], count,
+                             values_.data() + first * depth});
         if ((unreleased += height * count) < kElementsBetweenReleases) return;
         source.Release();
         unreleased = 0;

@@ -66,7 +66,8 @@ class Pointwise : public SingleOutputNode {
         const void* from[kMostInputs];
         std::transform(inputs.begin(), inputs.end(), from, start);
         void* const to = start(out);
-        (index % blocks + 1 < blocks ? usual : last)->ExecuteIn(scratch, Team::Alone(), run.overflowed, from, &to);
+        (index % blocks + 1 < blocks ? usual : last)
+            ->ExecuteIn(scratch, Team::Alone(), run.overflowed, from, &to);
         // The body has watched its own steps. One in float32 may have overflowed harmlessly.
         if (run.is_watched) TakeOverflow();
       });

@@ -78,7 +78,7 @@ class Sum : public SingleOutputNode {
         const int64_t first = index % pieces * piece;
         const Address from = run[x] + (index / pieces * length + first) * inner;
         LoopsFor(x.type).sum({from, 0, inner, 1, std::min(piece, length - first)},
-                           pieces == 1 ? divisor : 1, run[sums] + index * inner, inner);
+                             pieces == 1 ? divisor : 1, run[sums] + index * inner, inner);
       });
     });
     if (pieces > 1) AcrossRows(plan, sums, pieces, divisor, inner, out);

@@ -62,12 +62,13 @@ class Winograd {
     if (holds_weights_) {
       weights = plan.Allocate({kPoints, in_ * out_row_}, RowMajor(2), type_);
       plan.Add(*weights, {}, [*this, weights](const Run& run) {
-        run.Unwatched().Share(panels_.size() * kSide, weights->count() * 8, [&](int64_t index, char*) {
-          const Panel& panel = panels_[index / kSide];
-          const int64_t row = index % kSide, pitch = weights->strides[0];
-          TransformWeights(run, panel, row,
-                           run[weights] + (row * kSide * pitch + panel.first * in_), pitch);
-        });
+        run.Unwatched().Share(
+            panels_.size() * kSide, weights->count() * 8, [&](int64_t index, char*) {
+              const Panel& panel = panels_[index / kSide];
+              const int64_t row = index % kSide, pitch = weights->strides[0];
+              TransformWeights(run, panel, row,
+                               run[weights] + (row * kSide * pitch + panel.first * in_), pitch);
+            });
       });
     }
 
@@ -145,9 +146,10 @@ class Winograd {
     for_each(count, [&](int64_t i, char* own) {
       const Address scratch = Address::Of(own, type_);
       tiling_.Finish(run, first + i, scratch, [&] {
-        return run.loops->winograd_output(sums + i * out_row_, out_pitch_,
-              {run[layer.out], layer.bias, run[layer.residual], layer.epilogue},
-              tiling_.Output(first + i), scratch);
+        return run.loops->winograd_output(
+            sums + i * out_row_, out_pitch_,
+            {run[layer.out], layer.bias, run[layer.residual], layer.epilogue},
+            tiling_.Output(first + i), scratch);
       });
     });
   }
