@@ -119,7 +119,7 @@ const Choice<Loops>& Chosen() {
 
 Choice<EngineLoops> ChooseFloat16() {
   if (!Chosen().loops) return {nullptr, Chosen().why_none};
-#if WITH_FLOAT16
+#if defined(WITH_FLOAT16)
   if (!Chosen().loops->has_vectors) return {nullptr, "the CPU lacks RVV 1.0"};
   if (!HasFloat16()) return {nullptr, kNoFloat16};
   return {&kFloat16Loops, nullptr};

@@ -78,9 +78,11 @@ def measure_errors(built: StandInBuild, toolchain: Toolchain) -> list[dict[str, 
 
 def check_isolation(built: StandInBuild, toolchain: Toolchain) -> str:
     """Vector code that the linker could share, or that runs at load, would crash plain rv64gc."""
-    (loops,) = build_replay(toolchain).parent.glob("CMakeFiles/vector_loops.dir/**/*.o")
-    symbols = run([*toolchain.command("nm"), "--demangle", "--defined-only", loops])
-    lines = [line.split(maxsplit=2) for line in symbols.splitlines()]
+    lines = []
+    for target in ("vector_loops", "float16_loops"):
+        (loops,) = build_replay(toolchain).parent.glob(f"CMakeFiles/{target}.dir/**/*.o")
+        symbols = run([*toolchain.command("nm"), "--demangle", "--defined-only", loops])
+        lines += [line.split(maxsplit=2) for line in symbols.splitlines()]
     if shared := [name for _, kind, name in lines if kind in "TW" or "_GLOBAL__sub" in name]:
         raise Failure(f"the vector loops share or initialize {', '.join(shared)}")
     return "no shared function, no initializer"

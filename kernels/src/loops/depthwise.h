@@ -60,8 +60,9 @@ PADDLE_KERNELS_INLINE void DepthwiseTile(const Depthwise& layer, const Strip& st
   const Real* x = layer.x + strip.x + channel;
   // Wider windows would need more registers than there are.
   constexpr bool kInOrder = kIsRvv && !kAtEdge && kStride == 1 && kWidth <= 5;
-  if constexpr (kInOrder)
+  if constexpr (kInOrder) {
     AddRowsInOrder<kStride>(x, weights, step, strip, lanes, pixels, taps, columns, sum...);
+  }
   for (int64_t left = kInOrder ? 0 : strip.taps_down; left > 0; --left, x += strip.x_pitch) {
     if constexpr (kWidth > 0) {
       [&](auto... weight) PADDLE_KERNELS_LAMBDA {

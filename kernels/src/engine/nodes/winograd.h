@@ -10,7 +10,8 @@ namespace paddle_kernels::engine {
 
 class Winograd {
  public:
-  // With few channels or few tiles, the transforms cost more than they save.
+  // With few channels or few tiles, the transforms cost more than they save. Four tiles take fewer
+  // instructions, but more time: the transformed weights are then stored for almost no use.
   static bool Pays(const Filter& filter, const Axis& height, const Axis& width) {
     constexpr int64_t kFewestChannels = 16, kFewestTiles = 9;
     for (const Axis& axis : {height, width}) {
