@@ -24,7 +24,6 @@ RIVALS = [
     *("paddlepaddle==3.2.2", "paddle2onnx==2.1.0", "onnxruntime==1.32.0"),
     *("numpy<2.4", "packaging", "setuptools"),
 ]
-PLATFORMS = [f"--platform=manylinux_2_{glibc}_x86_64" for glibc in (5, 17, 24, 26, 27, 28)]
 # Its telemetry is a package of its own, which is left out.
 OPENVINO = "openvino==2026.5.1"
 PADDLEOCR = ["paddleocr==3.7.0", "paddlex==3.7.2", "safetensors"]
@@ -39,6 +38,10 @@ MODULE_PATH = {"PYTHONPATH": f"{FEEDSTOCK}:{REPLAY}"}
 def run_module(python: Path, module: str, *arguments: str | Path, **env: str) -> str:
     command: Command = [python, "-m", f"benchmarks.{module}", *arguments]
     return run(command, env={**MODULE_PATH, "OMP_NUM_THREADS": "1", **env})
+
+
+def platforms(machine: str = "x86_64") -> list[str]:
+    return [f"--platform=manylinux_2_{glibc}_{machine}" for glibc in (5, 17, 24, 26, 27, 28)]
 
 
 def last_change(paths: Iterable[Path]) -> float:
@@ -82,7 +85,7 @@ def rivals() -> Path:
     return once("rivals-venv", RIVALS, install) / "bin/python"
 
 
-def with_paddleocr(python: Path) -> dict[str, str]:
+def with_paddleocr(python: Path, machine: str = "x86_64") -> dict[str, str]:
     """The variables under which this Python can import PaddleOCR and PaddleX."""
     version = next(python.parents[1].glob("lib/python3.??")).name.removeprefix("python")
 
@@ -94,16 +97,16 @@ def with_paddleocr(python: Path) -> dict[str, str]:
             "--target",
             folder,
             f"--python-version={version}",
-            *PLATFORMS,
+            *platforms(machine),
             *PADDLEOCR,
         )
 
-    folder = once("paddleocr", (PADDLEOCR, version), install)
+    folder = once("paddleocr", (PADDLEOCR, version, machine), install)
     return {"PYTHONPATH": f"{MODULE_PATH['PYTHONPATH']}:{folder}", **OFFLINE}
 
 
 def with_openvino() -> dict[str, str]:
-    folder = unpacked("openvino", "--python-version=3.12", *PLATFORMS, OPENVINO)
+    folder = unpacked("openvino", "--python-version=3.12", *platforms(), OPENVINO)
     return {"PYTHONPATH": f"{MODULE_PATH['PYTHONPATH']}:{folder}"}
 
 

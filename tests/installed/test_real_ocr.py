@@ -1,11 +1,12 @@
-"""Both repacks read pages with the real PP-OCRv4 models, through an unchanged RapidOCR."""
+"""Both repacks read pages with the real models, through unchanged clients."""
 
 import re
 
 import pytest
 from running import PROGRAMS, complete
 
-from benchmarks import ocr
+from benchmarks import environments, ocr
+from benchmarks.reading import paddleocr_models
 from paddle_feedstock import FEEDSTOCK
 from paddle_feedstock.fetching import rapidocr
 from paddle_feedstock.rehearsal import reading
@@ -23,6 +24,14 @@ def test_a_small_page_is_read_on_aarch64(arm, float16):
         *arm, "-B", PROGRAMS / "read_page.py", 256, 96, env=env | {"PADDLE_FLOAT16": float16}
     )
     assert "done" in output.splitlines() and "no effect" not in output, output
+
+
+@pytest.mark.heavy
+def test_paddleocr_reads_in_float16_on_aarch64(arm):
+    env = environments.with_paddleocr(arm[-1], "aarch64") | {"PADDLE_FLOAT16": 1}
+    program, models = PROGRAMS / "read_in_float16.py", paddleocr_models("v6 small det")
+    output = output_of(*arm, "-B", program, models, env=env)
+    assert "done" in output.splitlines(), output
 
 
 @pytest.mark.heavy

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from rattler.package_streaming import extract
 
 from paddle_feedstock import FEEDSTOCK, RECIPE
@@ -12,12 +13,19 @@ from paddle_feedstock.rehearsal import tree
 from support import assert_fails, assert_succeeds, replace_in, run
 
 
-def test_the_recipe_alone_lints_and_builds_with_stock_rattler_build(toolchain, tmp_path):
+@pytest.fixture
+def recipe(tmp_path):
     left_out = shutil.ignore_patterns("from-wheel.yaml", "repack", "__pycache__")
-    recipe = shutil.copytree(RECIPE, tmp_path / "recipe", ignore=left_out)
     shutil.copy(FEEDSTOCK / "conda-forge.yml", tmp_path)
-    assert "is in fine form" in smithy.conda_smithy("lint", "recipe", cwd=tmp_path)
+    return shutil.copytree(RECIPE, tmp_path / "recipe", ignore=left_out)
 
+
+def test_the_recipe_alone_lints(recipe):
+    assert "is in fine form" in smithy.conda_smithy("lint", "recipe", cwd=recipe.parent)
+
+
+@pytest.mark.heavy
+def test_the_recipe_alone_builds_with_stock_rattler_build(recipe, toolchain, tmp_path):
     tarballs = tree.tarballs(toolchain)
     tree.replace_hashes(recipe, tarballs)
     replace_in(recipe / "recipe.yaml", "url: https://", f"url: {tarballs.as_uri()}/")
