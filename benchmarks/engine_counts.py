@@ -11,7 +11,7 @@ from paddle_feedstock.toolbox.storage import once, scratch_folder, sha256
 
 from . import OCR_NAMES, V6_NAMES, environments
 from .cross_builds import KERNELS, build
-from .emulators import machine_of, our_emulator
+from .emulators import ARM_CPU, machine_of, our_emulator
 from .environments import HERE, MODULE_PATH
 from .instructions import Count, count
 
@@ -35,10 +35,14 @@ def model_files(name: str) -> Path:
     return environments.exported_model(name)
 
 
-def kept_runs(inputs: object, measure: Callable[[], list[tuple[str, Count]]]) -> Runs:
+def kept_runs(cpu: str, inputs: object, measure: Callable[[], list[tuple[str, Count]]]) -> Runs:
     """Counts repeat, so they are kept until one of their inputs changes."""
     folder = once("runs", inputs, lambda to: (to / "runs").write_text(json.dumps(measure())))
-    return Runs(*(Count(*numbers) for _, numbers in json.loads((folder / "runs").read_text())))
+    counts = [Count(*numbers) for _, numbers in json.loads((folder / "runs").read_text())]
+    # The counter reads every instruction as RISC-V's, so on Arm its weights mean nothing.
+    return Runs(
+        *(one._replace(weighted=one.instructions) if cpu == ARM_CPU else one for one in counts)
+    )
 
 
 def run_module(module: str, *arguments: str | Path) -> str:
@@ -71,4 +75,4 @@ def in_our_engine(name: str, cpu: str = "VLEN 256", precision: str = "float32") 
             run_subgraphs("check", model, scratch / "output0", precision)
         return counted
 
-    return kept_runs((qemu, sha256(program), files), measure)
+    return kept_runs(cpu, (qemu, sha256(program), files), measure)

@@ -54,7 +54,7 @@ def in_wheel(name: str, cpu: str, precision: str) -> Runs:
             raise Failure("ncnn used no vectors, so its count is too high")
         return counted
 
-    return kept_runs((qemu, folder, precision, digests("ncnn_worker.py")), measure)
+    return kept_runs(cpu, (qemu, folder, precision, digests("ncnn_worker.py")), measure)
 
 
 def in_source_build(name: str, cpu: str, precision: str) -> Runs:
@@ -70,7 +70,7 @@ def in_source_build(name: str, cpu: str, precision: str) -> Runs:
             compare("output", model, files[1], precision)
         return counted
 
-    return kept_runs((emulator(cpu), program, folder, precision), measure)
+    return kept_runs(cpu, (emulator(cpu), program, folder, precision), measure)
 
 
 def compare(name: str, theirs: Runs, ours: Runs, **others: float) -> Result:
