@@ -7,18 +7,27 @@
 namespace paddle_kernels {
 namespace {
 
+// out = f(operands...), where none repeats a value along a row.
+template <class D, class F, class... Operands>
+PADDLE_KERNELS_INLINE void MapRows(D d, const Block out, F f, Operands... operands) {
+  Real* to = out.data;
+  for (int64_t left = out.rows; left > 0; --left, to += out.pitch) {
+    QuickMap(d, to, out.columns, f, operands.data...);
+    ((operands.data += operands.pitch), ...);
+  }
+}
+
 template <class D, class F>
 PADDLE_KERNELS_INLINE void CombineRows(D d, const Operand x, const Operand y, const Block out,
                                        F f) {
+  if (x.step && y.step) return MapRows(d, out, f, x, y);
   for (int64_t row = 0; row < out.rows; ++row) {
     const Real *a = x.data + row * x.pitch, *b = y.data + row * y.pitch;
     Real* to = out.data + row * out.pitch;
     if (x.step == 0) {
       Map(d, to, out.columns, [&, value = *a](auto v) { return f(Set(d, value), v); }, b);
-    } else if (y.step == 0) {
-      Map(d, to, out.columns, [&, value = *b](auto v) { return f(v, Set(d, value)); }, a);
     } else {
-      Map(d, to, out.columns, f, a, b);
+      Map(d, to, out.columns, [&, value = *b](auto v) { return f(v, Set(d, value)); }, a);
     }
   }
 }
@@ -28,12 +37,7 @@ void CombineWith(Arithmetic op, const Operand& x, const Operand& y, const Operan
                  const Block& out) {
   const D d;
   if (op == Arithmetic::kMultiply && addend.data && x.step && y.step && addend.step) {
-    const auto f = [](auto a, auto b, auto c) { return MulAdd(a, b, c); };
-    for (int64_t row = 0; row < out.rows; ++row) {
-      Map(d, out.data + row * out.pitch, out.columns, f, x.data + row * x.pitch,
-          y.data + row * y.pitch, addend.data + row * addend.pitch);
-    }
-    return;
+    return MapRows(d, out, [](auto a, auto b, auto c) { return MulAdd(a, b, c); }, x, y, addend);
   }
   const auto on = [&](Arithmetic which, auto f) PADDLE_KERNELS_LAMBDA {
     if (op == which) CombineRows(d, x, y, out, f);

@@ -25,12 +25,12 @@ PADDLE_KERNELS_INLINE void Unroll(Indices<kIndex...>, F f) {
   (f(std::integral_constant<int, kIndex>()), ...);
 }
 
-// RISC-V cannot add two registers within a load. This keeps GCC from rewriting several pointers as
-// a base and an index, which would put an addition before each load.
+// Keeps GCC from rewriting several pointers as a base and an index. On RISC-V that would put an
+// addition before each load, and on Arm a long preamble before each short loop.
 template <typename T>
 PADDLE_KERNELS_INLINE void Advance(T*& pointer, int64_t distance) {
   pointer += distance;
-  if constexpr (HWY_ARCH_RISCV) asm("" : "+r"(pointer));
+  if constexpr (!HWY_ARCH_X86) asm("" : "+r"(pointer));
 }
 
 template <class D>

@@ -63,13 +63,13 @@ void SimpleLoop(const float* x, float* out, int64_t count, float, float) {
 }
 
 // In the order of Activation, from kSigmoid on.
-constexpr RowLoop kCostlyLoops[] = {UnaryLoop<kSigmoid, Medium<float> >,
-                                    UnaryLoop<kSilu, Medium<float> >,
-                                    UnaryLoop<kGelu, Medium<float> >,
-                                    UnaryLoop<kGeluTanh, Medium<float> >,
-                                    UnaryLoop<kTanh, Medium<float> >,
-                                    UnaryLoop<kExp, Medium<float> >,
-                                    UnaryLoop<kLog, Medium<float> >,
+constexpr RowLoop kCostlyLoops[] = {UnaryLoop<kSigmoid, Medium<float>>,
+                                    UnaryLoop<kSilu, Medium<float>>,
+                                    UnaryLoop<kGelu, Medium<float>>,
+                                    UnaryLoop<kGeluTanh, Medium<float>>,
+                                    UnaryLoop<kTanh, Medium<float>>,
+                                    UnaryLoop<kExp, Medium<float>>,
+                                    UnaryLoop<kLog, Medium<float>>,
                                     SimpleLoop<Activation::kSqrt>,
                                     SimpleLoop<Activation::kRsqrt>,
                                     PowLoop,

@@ -45,7 +45,7 @@ void PackPanel(const Packing& original) {
         Map(d, out, p.columns, [](auto v, auto scale) { return Mul(v, scale); }, x, p.scales);
       } else if constexpr (kGathersPay) {
         // No panel is wider than this vector.
-        const auto offsets = LoadN(RebindToSigned<Medium<float> >(), p.column_offsets, p.columns);
+        const auto offsets = LoadN(RebindToSigned<Medium<float>>(), p.column_offsets, p.columns);
         StoreN(Mul(GatherIndexN(d, x, offsets, p.columns), LoadN(d, p.scales, p.columns)), d, out,
                p.columns);
       } else {

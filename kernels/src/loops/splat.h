@@ -21,7 +21,7 @@ PADDLE_KERNELS_INLINE Vec<D> Splat(D d, Number value) {
 
 template <class D>
 struct Scalar {
-  detail::NativeLaneType<TFromD<D> > value;
+  detail::NativeLaneType<TFromD<D>> value;
 };
 
 template <class D, typename Number>
