@@ -26,7 +26,7 @@ PADDLE_KERNELS_INLINE void Unroll(Indices<kIndex...>, F f) {
 }
 
 // Keeps GCC from rewriting several pointers as a base and an index. On RISC-V that would put an
-// addition before each load, and on Arm a long preamble before each short loop.
+// addition before each load, and on Arm it would part the stores of a pair.
 template <typename T>
 PADDLE_KERNELS_INLINE void Advance(T*& pointer, int64_t distance) {
   pointer += distance;

@@ -125,24 +125,23 @@ PADDLE_KERNELS_INLINE void MultiplyTile(const Product& product, const Real* weig
   };
   for (int64_t run = 0, position = 0; run < product.runs; ++run) {
     const int64_t offset = product.run_offsets[run];
-    if constexpr (HWY_ARCH_X86) {
-#pragma GCC unroll 2
-      for (int64_t k = offset; k < offset + depth; ++k) step(k);
-      continue;
-    }
-    if (offset != position) advance(offset - position);
-    position = offset + depth;
-    if constexpr (kIsNeon) {
-      constexpr uint64_t kLanes = MaxLanes(D());
-      for (int64_t left = depth / kLanes; left > 0; --left, advance(kLanes))
-        steps(Upto<kLanes>(), 0);
-      for (int64_t left = depth % kLanes; left > 0; --left, advance(1)) step(0);
-    } else {
+    if constexpr (HWY_ARCH_RISCV) {
+      if (offset != position) advance(offset - position);
+      position = offset + depth;
       for (int64_t left = depth >> 3; left > 0; --left, advance(8)) {
         step(0), step(1), step(2), step(3), step(4), step(5), step(6), step(7);
       }
       for (int64_t left = (depth & 7) / 3; left > 0; --left, advance(3)) step(0), step(1), step(2);
       for (int64_t left = (depth & 7) % 3; left > 0; --left, advance(1)) step(0);
+    } else {
+      // One index serves all rows, since a load that moves its pointer is slow on a Cortex-A55.
+      int64_t k = offset;
+      if constexpr (kIsNeon) {
+        constexpr int kLanes = MaxLanes(D());
+        for (; k + kLanes <= offset + depth; k += kLanes) steps(Upto<kLanes>(), k);
+      }
+#pragma GCC unroll 2
+      for (; k < offset + depth; ++k) step(k);
     }
   }
 
