@@ -29,6 +29,8 @@ def test_a_small_page_is_read_on_aarch64(arm, float16):
 @pytest.mark.heavy
 def test_paddleocr_reads_in_float16_on_aarch64(arm):
     env = environments.with_paddleocr(arm[-1], "aarch64") | {"PADDLE_FLOAT16": 1}
+    # RapidOCR's OpenCV comes first, because PaddleOCR's own needs libGL.
+    env["PYTHONPATH"] = f"{rapidocr.module_path(arm[-1], 'aarch64')}:{env['PYTHONPATH']}"
     program, models = PROGRAMS / "read_in_float16.py", paddleocr_models("v6 small det")
     output = output_of(*arm, "-B", program, models, env=env)
     assert "done" in output.splitlines(), output
