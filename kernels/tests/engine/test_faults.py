@@ -129,3 +129,14 @@ def test_a_squeeze_of_a_dynamic_axis_keeps_it_unless_its_size_is_1(suffix, tmp_p
     predictor = network.predictor()
     for batch in (1, 3):
         network.check(predictor, network.example([batch, 3, 6, 5]))
+
+
+@pytest.mark.parametrize("depth", [2, 3, 6])
+def test_a_strided_window_may_be_deeper_than_its_volume(depth, tmp_path):
+    """Paddle's division truncates, so two frames give one, and not none."""
+    model = Model([1, 2, 6, 5, 5], ["F.conv3d(x, w(4, 2, 3, 3, 3), stride=2)"], [2])
+    predictor = inference.create_predictor(configure(model.save(tmp_path / "model")))
+    x = np.random.default_rng(0).standard_normal([1, 2, depth, 5, 5], "float32")
+    (output, _), expected = predict(predictor, x), model.exact_values([x, x])[-1]
+    assert output.shape == expected.shape == (1, 4, max(depth // 3, 1), 2, 2)
+    np.testing.assert_allclose(output, expected, atol=1e-5)

@@ -58,6 +58,12 @@ def as_frames(images: Node, like: Node) -> Node:
     return nodes.reshape_to(images, nodes.concat([sizes(like, 0, 2), sizes(images, 1, 4)], 0), 5)
 
 
+def with_at_least(frames: Node, count: int) -> Node:
+    """Refuses a run on fewer frames. Paddle lets a strided window stick out of those."""
+    last = nodes.squeeze(nodes.sliced(frames, [1], [count - 1], [count]), [1])
+    return nodes.reshape_to(frames, nodes.concat([sizes(last, 0, 1), sizes(frames, 1, 5)], 0), 5)
+
+
 def summed(terms: list[Node]) -> Node:
     return functools.reduce(lambda total, term: nodes.elementwise("add", term, total), terms)
 
@@ -74,6 +80,8 @@ def conv3d(op: Operands, frames: Node) -> Node:
         require(depth.stride == 1, "its padding along the depth depends on the input")
         depth = depth._replace(before=(depth.kernel - 1) // 2, after=depth.kernel // 2)
     frames, terms = with_empty_frames(frames, depth.before, depth.after), []
+    if depth.stride > 1:
+        frames = with_at_least(frames, (depth.kernel - 1) * depth.dilation + 1)
     for tap in range(depth.kernel):
         later = depth.kernel - 1 - tap
         taken = trimmed(frames, tap * depth.dilation, later * depth.dilation, depth.stride)
