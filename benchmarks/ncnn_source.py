@@ -16,7 +16,7 @@ from paddle_feedstock.toolbox.storage import once, scratch_folder, sha256
 from .environments import HERE
 
 VERSION = "1.0.20261020"
-# Those of the models, and those that ncnn makes for itself. The rest would triple the build's time.
+# Those of the models, and those that ncnn makes for itself. The rest only slow the build.
 LAYERS = """
     BinaryOp Cast Clip Concat Convolution ConvolutionDepthWise Crop Deconvolution ExpandDims Flatten
     GELU Gemm HardSigmoid HardSwish InnerProduct Input Interp LayerNorm MatMul MultiHeadAttention
